@@ -1,0 +1,167 @@
+package scan
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/hex"
+	"fmt"
+	"path"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/zeebo/blake3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"memsync/scan/project"
+)
+
+// A Masker hides secrets. It is safe for concurrent use.
+type Masker interface {
+	// Mask returns text with each secret replaced, and how many there were.
+	Mask(text string) (masked string, count int)
+	// Fingerprint changes when the rules do.
+	Fingerprint() string
+}
+
+// A Ref names a note and its place, without its text.
+type Ref struct {
+	Folder *Folder
+	// Key is as in [Document].
+	Key     string
+	Project project.Project
+}
+
+// ID returns the note's short id, which depends on its folder and key alone.
+func (r Ref) ID() string { return NoteID(r.Folder.ID, r.Key) }
+
+// NoteID returns the id of the note at key in a folder.
+func NoteID(folderID, key string) string {
+	sum := blake3.Sum256([]byte(folderID + "\x00" + key))
+	return hex.EncodeToString(sum[:8])
+}
+
+// A Note is a document that is safe to pass on: every field is masked.
+// Notes are shared between sinks and must not be changed.
+type Note struct {
+	Ref
+	// Path is the file that holds the note, as an absolute path.
+	Path                                string
+	Title, Description, Type, SessionID string
+	// Fields is the rest of the frontmatter, in order, with "metadata" flattened.
+	Fields []Field
+	// Body is the text after the frontmatter, with LF line ends.
+	Body string
+	// Raw is the document byte for byte. Once something is masked, it is UTF-8.
+	Raw      []byte
+	Modified time.Time
+	// Masked counts the secrets that were replaced.
+	Masked int
+	// Index, Derived and Expires are as in [Document].
+	Index, Derived, Expires bool
+	// Hash is the BLAKE3 hash of Raw.
+	Hash Hash
+}
+
+// A Hash is a BLAKE3 hash.
+type Hash [32]byte
+
+func (h Hash) String() string { return hex.EncodeToString(h[:]) }
+
+const byteOrderMark = "\uFEFF"
+
+// NewNote decodes, masks, parses and hashes doc. The caller settles and sets
+// the project. The error, if not doc's own, is a *SkipError.
+func NewNote(folder *Folder, doc Document, masker Masker) (*Note, error) {
+	if doc.Err != nil {
+		return nil, doc.Err
+	}
+	if len(doc.Raw) > MaxNoteBytes {
+		return nil, tooLarge(int64(len(doc.Raw)), MaxNoteBytes)
+	}
+	text, err := Decode(doc.Raw)
+	if err != nil {
+		return nil, err
+	}
+	note := &Note{
+		Ref: Ref{Folder: folder, Key: doc.Key}, Path: doc.Path, Raw: doc.Raw, Modified: doc.Modified,
+		Index: doc.Index, Derived: doc.Derived, Expires: doc.Expires,
+	}
+	if text, note.Masked = masker.Mask(text); note.Masked > 0 {
+		note.Raw = []byte(text)
+		if bytes.HasPrefix(doc.Raw, []byte(byteOrderMark)) {
+			note.Raw = []byte(byteOrderMark + text)
+		}
+	}
+	note.Hash = blake3.Sum256(note.Raw)
+
+	fields, body := SplitFrontmatter(text)
+	if strings.TrimSpace(body) == "" && !doc.Index {
+		return nil, &SkipError{Cause: EmptyBody, Reason: "the body is empty"}
+	}
+	note.Body = body
+	note.setFields(fields)
+	note.fillIn(doc, masker)
+	return note, nil
+}
+
+func (n *Note) setFields(fields []Field) {
+	nestedType := false
+	for _, field := range fields {
+		switch key := strings.ToLower(field.Key); {
+		case key == "name" && !field.Nested:
+			n.Title = field.Value
+		case key == "description" && !field.Nested:
+			n.Description = field.Value
+		case key == "type":
+			if field.Nested || !nestedType {
+				value, _, _ := strings.Cut(field.Value, " #")
+				n.Type, nestedType = strings.ToLower(strings.TrimSpace(value)), field.Nested
+			}
+		case key == "originsessionid":
+			n.SessionID = field.Value
+		default:
+			n.Fields = append(n.Fields, field)
+		}
+	}
+}
+
+// fillIn supplies what the frontmatter left out.
+func (n *Note) fillIn(doc Document, masker Masker) {
+	masked := func(hint string) string {
+		text, _ := masker.Mask(hint)
+		return text
+	}
+	if n.Title == "" {
+		n.Title = masked(doc.Title)
+	}
+	if n.Title == "" {
+		base := path.Base(n.Key)
+		n.Title = cmp.Or(firstHeading(n.Body), strings.TrimSuffix(base, path.Ext(base)))
+	}
+	n.Type = cmp.Or(n.Type, doc.Type)
+	n.SessionID = cmp.Or(n.SessionID, masked(doc.SessionID))
+}
+
+// Decode returns raw as UTF-8 text without a byte-order mark, or a *SkipError
+// that names the first line that is not text.
+func Decode(raw []byte) (string, error) {
+	decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
+	if err != nil {
+		return "", &SkipError{Cause: NotUTF8, Line: 1, Reason: fmt.Sprintf("not text (%v); save it as UTF-8", err)}
+	}
+	if isText(decoded) {
+		return string(decoded), nil
+	}
+	number := 0
+	for line := range bytes.Lines(decoded) {
+		if number++; !isText(line) {
+			break
+		}
+	}
+	return "", &SkipError{Cause: NotUTF8, Line: number, Reason: fmt.Sprintf("line %d is not UTF-8 text; save the file as UTF-8", number)}
+}
+
+// isText refuses NUL too: UTF-16 without a mark passes as UTF-8, and would hide secrets from the masker.
+func isText(data []byte) bool { return utf8.Valid(data) && bytes.IndexByte(data, 0) < 0 }

@@ -1,0 +1,75 @@
+// Package project decides which project a note belongs to.
+//
+// A source states what it knows as a [Claim]. A [Registry] settles the claim
+// into a [Project], using git metadata on disk and what it has seen before.
+package project
+
+import "strings"
+
+// A Project is the scope of a note: one project, or [UserWide].
+type Project struct {
+	// ID is equal for all worktrees, clones and machines of one project.
+	ID string
+	// Name is a short label. It is not unique.
+	Name string
+	// Path is the project's root on this machine, or empty when unknown.
+	// The folder may have gone since.
+	Path string
+	// Remote is the normalised git remote, or empty.
+	Remote string
+	// Ambiguous marks a folder that several projects write to.
+	Ambiguous bool
+}
+
+// UserWide is the scope of notes that hold for every project.
+var UserWide = Project{ID: "user", Name: "user-wide"}
+
+// IsUserWide reports whether p is the scope of every project.
+func (p Project) IsUserWide() bool { return p.ID == UserWide.ID }
+
+// String returns the most exact name that a person would recognise.
+func (p Project) String() string {
+	switch {
+	case p.Path != "":
+		return p.Path
+	case p.Remote != "":
+		return p.Remote
+	}
+	return p.Name
+}
+
+// A Claim is what a source knows of a note's project.
+type Claim struct {
+	UserWide bool
+	// Path is a directory in the project. It need not exist any more.
+	Path string
+	// Name stands for the project when nothing else is known: a Claude
+	// folder's name, or the ID that another machine gave it.
+	Name string
+	// Ambiguous says that the folder called Name has paths in several projects.
+	Ambiguous bool
+	// Machine and Remote are set on notes from another machine, in place of Path.
+	Machine, Remote string
+}
+
+// PathID returns the ID of a project at path that has no remote.
+func PathID(path string) string { return "path:" + path }
+
+// FolderID returns the ID of a project that is known only by a folder's name.
+func FolderID(name string) string { return "folder:" + name }
+
+func at(path, remote string) Project {
+	if remote == "" {
+		return Project{ID: PathID(path), Name: lastName(path), Path: path}
+	}
+	return Project{ID: "git:" + remote, Name: lastName(remote), Path: path, Remote: remote}
+}
+
+// lastName accepts both separators, since paths come from other systems too.
+func lastName(path string) string {
+	trimmed := strings.TrimRight(path, `/\`)
+	if trimmed == "" {
+		return path
+	}
+	return trimmed[strings.LastIndexAny(trimmed, `/\`)+1:]
+}

@@ -1,0 +1,196 @@
+package project
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+)
+
+// Known is what must outlive transcripts and checkouts. It is stored in the
+// decisions file.
+type Known struct {
+	// Folders maps a Claude folder's name to the paths that encode to it.
+	Folders map[string][]string `json:"folders,omitempty"`
+	// Places maps each directory that was claimed to the project around it.
+	Places map[string]Place `json:"places,omitempty"`
+	// Relinks maps a project's ID, or the PathID of its root, to the
+	// directory that the user moved it to.
+	Relinks map[string]string `json:"relinks,omitempty"`
+}
+
+// A Place is a project's root and its normalised remote.
+type Place struct {
+	Root   string `json:"root"`
+	Remote string `json:"remote,omitempty"`
+}
+
+// Merge adds the folders and places of learnt to k.
+func (k *Known) Merge(learnt Known) {
+	k.Folders = merged(k.Folders, learnt.Folders)
+	k.Places = merged(k.Places, learnt.Places)
+}
+
+func merged[V any](base, over map[string]V) map[string]V {
+	all := make(map[string]V, len(base)+len(over))
+	maps.Copy(all, base)
+	maps.Copy(all, over)
+	return all
+}
+
+// A Registry settles claims. It looks at each directory once, so make a new
+// one for each pass. It is safe for concurrent use.
+type Registry struct {
+	mu      sync.Mutex
+	known   Known
+	learnt  Known
+	present map[string]bool // directories looked at, and whether they exist
+}
+
+// NewRegistry returns a registry that starts from a copy of known.
+func NewRegistry(known Known) *Registry {
+	r := &Registry{known: Known{Relinks: known.Relinks}, present: map[string]bool{}}
+	r.known.Merge(known)
+	r.learnt.Merge(Known{})
+	return r
+}
+
+// TakeLearnt returns what the registry has found out since the last call.
+func (r *Registry) TakeLearnt() (learnt Known, found bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	learnt, r.learnt = r.learnt, Known{}
+	r.learnt.Merge(Known{})
+	return learnt, len(learnt.Folders)+len(learnt.Places) > 0
+}
+
+// FolderPaths returns the paths remembered for a Claude folder's name.
+func (r *Registry) FolderPaths(name string) []string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Clone(r.known.Folders[name])
+}
+
+// RememberFolder records the paths that encode to a Claude folder's name.
+func (r *Registry) RememberFolder(name string, paths []string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !slices.Equal(r.known.Folders[name], paths) {
+		r.known.Folders[name], r.learnt.Folders[name] = paths, paths
+	}
+}
+
+// Around returns the project around an absolute directory.
+func (r *Registry) Around(dir string) Project { return r.Settle(Claim{Path: dir}) }
+
+// Settle returns the project that a claim stands for.
+func (r *Registry) Settle(claim Claim) Project {
+	if claim.UserWide {
+		return UserWide
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if claim.Machine != "" {
+		return r.foreign(claim)
+	}
+	if to, ok := r.known.Relinks[FolderID(claim.Name)]; ok {
+		return r.relinked(to)
+	}
+	if claim.Ambiguous || claim.Path == "" {
+		return Project{ID: FolderID(claim.Name), Name: claim.Name, Ambiguous: claim.Ambiguous}
+	}
+	return r.relinked(claim.Path)
+}
+
+func (r *Registry) foreign(claim Claim) Project {
+	if claim.Remote != "" {
+		p := at("", claim.Remote)
+		if clones := r.clones(p); len(clones) > 0 {
+			p.Path = clones[0]
+		}
+		return p
+	}
+	id := "machine:" + claim.Machine + ":" + claim.Name
+	if to, ok := r.known.Relinks[id]; ok {
+		return r.relinked(to)
+	}
+	return Project{ID: id, Name: lastName(claim.Name)}
+}
+
+// relinked returns the project around dir, following the user's relinks.
+func (r *Registry) relinked(dir string) Project {
+	place := r.place(dir)
+	for range len(r.known.Relinks) { // bounded, in case the file was edited into a loop
+		to, ok := r.known.Relinks[PathID(place.Root)]
+		if !ok {
+			break
+		}
+		place = r.place(to)
+	}
+	return at(place.Root, place.Remote)
+}
+
+// place looks at dir if it exists, and otherwise falls back on memory.
+func (r *Registry) place(dir string) Place {
+	remembered, wasKnown := r.known.Places[dir]
+	if _, looked := r.present[dir]; !looked {
+		r.present[dir] = isDir(dir)
+		if r.present[dir] {
+			found := look(dir)
+			if found != remembered {
+				r.known.Places[dir], r.learnt.Places[dir] = found, found
+			}
+			return found
+		}
+	}
+	if wasKnown {
+		return remembered
+	}
+	return Place{Root: dir}
+}
+
+func look(dir string) Place {
+	dir = realPath(dir)
+	if checkout, ok := Locate(dir); ok {
+		return Place{Root: checkout.Root, Remote: remoteOf(checkout.CommonDir)}
+	}
+	if filepath.Ext(dir) == ".git" || filepath.Base(dir) == ".bare" {
+		return Place{Root: dir, Remote: remoteOf(dir)} // the root of a bare repository's worktrees
+	}
+	return Place{Root: dir}
+}
+
+// Clones returns the roots of p that exist on this machine, sorted.
+func (r *Registry) Clones(p Project) []string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.clones(p)
+}
+
+func (r *Registry) clones(p Project) []string {
+	var candidates, roots []string
+	if p.Path != "" {
+		candidates = append(candidates, p.Path)
+	}
+	for _, place := range r.known.Places {
+		if p.Remote != "" && place.Remote == p.Remote {
+			candidates = append(candidates, place.Root)
+		}
+	}
+	for _, root := range candidates {
+		if r.relinked(root) == at(root, p.Remote) && r.present[root] {
+			roots = append(roots, root)
+		}
+	}
+	slices.Sort(roots)
+	return slices.Compact(roots)
+}
+
+func isDir(path string) bool {
+	if !filepath.IsAbs(path) {
+		return false // a path of another system
+	}
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}

@@ -1,0 +1,196 @@
+// Package scan reads notes. It never writes.
+//
+// A [Source] lists the files of one folder and reads each into documents.
+// [NewNote] turns a document into a [Note]: decoded, masked, parsed and hashed.
+// The packages below this one each know one program's layout.
+package scan
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"memsync/scan/project"
+)
+
+// Stated limits. Input past them is refused, never cut.
+const (
+	MaxNoteBytes = 64 << 10
+	MaxFiles     = 100_000
+	MaxDepth     = 16
+)
+
+// A Harness is a coding agent that keeps memory.
+type Harness string
+
+// The harnesses. Notes from a plain folder have none.
+const (
+	Claude Harness = "claude"
+	Codex  Harness = "codex"
+)
+
+// An Origin says who wrote a note.
+type Origin struct {
+	Harness Harness
+	// Machine is another machine's random id, and Host its label. Both are
+	// empty for this machine.
+	Machine, Host string
+}
+
+// String gives "claude", "codex" or "folder", and "@host" for another machine.
+func (o Origin) String() string {
+	name := string(o.Harness)
+	if name == "" {
+		name = "folder"
+	}
+	if o.Machine != "" {
+		name += "@" + o.Host
+	}
+	return name
+}
+
+// A Kind is the layout of a folder.
+type Kind string
+
+// The kinds of folder.
+const (
+	ClaudeProject Kind = "claude-project" // projects/NAME/memory
+	ClaudeCustom  Kind = "claude-custom"  // autoMemoryDirectory
+	ClaudeAgent   Kind = "claude-agent"   // a sub-agent's memory
+	CodexMemory   Kind = "codex"
+	Plain         Kind = "folder"
+	Shared        Kind = "share" // another machine's folder, in a share
+)
+
+// A Folder describes one source of notes.
+type Folder struct {
+	// ID is an absolute path that identifies the folder from pass to pass.
+	ID   string
+	Kind Kind
+	// Name is Claude's name for the project folder, a sub-agent's name, or
+	// else the last part of the path.
+	Name   string
+	Origin Origin
+	// Claim is the project of each document that makes no claim of its own.
+	Claim project.Claim
+}
+
+// ErrBusy means that the folder's owner is writing to it. Try again later.
+var ErrBusy = errors.New("in use by its owner")
+
+// A Source is one folder of notes. It is safe for concurrent use.
+type Source interface {
+	Folder() Folder
+	// Subtrees returns where a change may concern this source. They need not exist.
+	Subtrees() []Subtree
+	// Open fails with fs.ErrNotExist when the folder has gone, and with
+	// ErrBusy when it cannot be read whole just now.
+	Open(ctx context.Context) (Reader, error)
+}
+
+// A Subtree is a folder and all below it, except dot folders and the direct
+// children named in Except.
+type Subtree struct {
+	Dir    string
+	Except []string
+}
+
+// A Discovery is what a search for sources found.
+type Discovery struct {
+	Sources []Source
+	// Problems are places that cannot be sources, by absolute path.
+	Problems []File
+	// Looked names the places that were searched, for people.
+	Looked []string
+	// Landmarks are paths whose appearance or change calls for a new search.
+	// A watcher looks at them each second, and at RareLandmarks less often.
+	Landmarks, RareLandmarks []string
+}
+
+// Add appends what another search found.
+func (d *Discovery) Add(other Discovery) {
+	d.Sources = append(d.Sources, other.Sources...)
+	d.Problems = append(d.Problems, other.Problems...)
+	d.Looked = append(d.Looked, other.Looked...)
+	d.Landmarks = append(d.Landmarks, other.Landmarks...)
+	d.RareLandmarks = append(d.RareLandmarks, other.RareLandmarks...)
+}
+
+// A Reader is an open Source. Read may be called concurrently.
+type Reader interface {
+	// List returns every file that may hold notes, sorted by path.
+	List() ([]File, error)
+	// Read returns the documents in a listed file; there may be none. The
+	// result must depend on that file alone, since it is cached by the file's
+	// Stat. A *SkipError rejects the file; any other error fails it.
+	Read(path string) ([]Document, error)
+	Close() error
+}
+
+// A File is one entry of a listing.
+type File struct {
+	// Path is relative to the folder's ID, with forward slashes.
+	Path string
+	Stat Stat
+	// Err, when set, says why the path and anything below it cannot be read.
+	Err error
+}
+
+// A Stat changes whenever a file's content may have. Times are in nanoseconds.
+type Stat struct {
+	Size, Modified, Changed int64
+	Inode                   uint64
+}
+
+// A Document is the raw form of one note. It may hold secrets.
+type Document struct {
+	// Key identifies the note in its folder: a clean relative path with
+	// forward slashes that ends in ".md", in any case. For a note that is one
+	// file it is the file's path. Of documents with equal keys, the one
+	// modified last counts.
+	Key string
+	// Path is the file that holds the document, as an absolute path.
+	Path string
+	Raw  []byte
+	// Modified is when the text was last changed.
+	Modified time.Time
+	// Claim overrides the folder's, unless it is zero.
+	Claim project.Claim
+	// Title, Type and SessionID are used where the text gives none.
+	Title, Type, SessionID string
+	// Index marks a list of links, which is mirrored but is not a note.
+	Index bool
+	// Derived says that Raw is not the whole file at Key, as with a part of a
+	// file, so the note cannot be restored by writing it there.
+	Derived bool
+	// Expires says that the document's disappearance is not a deletion.
+	Expires bool
+	// Deleted and Forgotten make the document an explicit tombstone, with no text.
+	Deleted, Forgotten bool
+	// Err rejects or fails this document alone.
+	Err error
+}
+
+// A SkipError rejects a file for a reason that is no failure.
+type SkipError struct {
+	Cause Cause
+	// Line is where the trouble is, or 0.
+	Line   int
+	Reason string
+}
+
+func (e *SkipError) Error() string { return e.Reason }
+
+// A Cause is why a file is skipped.
+type Cause string
+
+// The causes.
+const (
+	Symlink      Cause = "symlink"
+	TooLarge     Cause = "too-large"
+	NotRegular   Cause = "not-regular"
+	EmptyBody    Cause = "empty-body"
+	ConflictCopy Cause = "conflict-copy"
+	NotUTF8      Cause = "not-utf8"
+	SecretName   Cause = "secret-name"
+)
