@@ -64,8 +64,11 @@ const (
 
 // A Folder describes one source of notes.
 type Folder struct {
-	// ID is an absolute path that identifies the folder from pass to pass.
-	ID   string
+	// ID identifies the folder from pass to pass. It is Dir, or for another
+	// machine's folder the result of [GlobalFolderID].
+	ID string
+	// Dir is the absolute path that the folder is read from.
+	Dir  string
 	Kind Kind
 	// Name is Claude's name for the project folder, a sub-agent's name, or
 	// else the last part of the path.
@@ -74,6 +77,9 @@ type Folder struct {
 	// Claim is the project of each document that makes no claim of its own.
 	Claim project.Claim
 }
+
+// GlobalFolderID returns the ID that other machines know a machine's folder by.
+func GlobalFolderID(machine, folderID string) string { return machine + ":" + folderID }
 
 // ErrBusy means that the folder's owner is writing to it. Try again later.
 var ErrBusy = errors.New("in use by its owner")
@@ -129,7 +135,7 @@ type Reader interface {
 
 // A File is one entry of a listing.
 type File struct {
-	// Path is relative to the folder's ID, with forward slashes.
+	// Path is relative to the folder's Dir, with forward slashes.
 	Path string
 	Stat Stat
 	// Err, when set, says why the path and anything below it cannot be read.
@@ -165,8 +171,8 @@ type Document struct {
 	Derived bool
 	// Expires says that the document's disappearance is not a deletion.
 	Expires bool
-	// Deleted and Forgotten make the document an explicit tombstone, with no text.
-	Deleted, Forgotten bool
+	// Deleted makes the document an explicit tombstone, with no text.
+	Deleted bool
 	// Err rejects or fails this document alone.
 	Err error
 }

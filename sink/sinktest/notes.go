@@ -25,8 +25,9 @@ func Folder(t testing.TB, harness scan.Harness) (*scan.Folder, project.Project) 
 	t.Helper()
 	root := project.Root(t.TempDir())
 	kinds := map[scan.Harness]scan.Kind{scan.Claude: scan.ClaudeAgent, scan.Codex: scan.CodexMemory, "": scan.Plain}
+	dir := filepath.Join(t.TempDir(), "memory")
 	folder := &scan.Folder{
-		ID: filepath.Join(t.TempDir(), "memory"), Kind: kinds[harness], Name: "memory",
+		ID: dir, Dir: dir, Kind: kinds[harness], Name: "memory",
 		Origin: scan.Origin{Harness: harness}, Claim: project.Claim{Path: root},
 	}
 	return folder, project.NewRegistry(project.Known{}).Around(root)
@@ -36,7 +37,7 @@ func Folder(t testing.TB, harness scan.Harness) (*scan.Folder, project.Project) 
 func Put(t testing.TB, ref scan.Ref, text string) sink.Change {
 	t.Helper()
 	note, err := scan.NewNote(ref.Folder, scan.Document{
-		Key: ref.Key, Path: filepath.Join(ref.Folder.ID, filepath.FromSlash(ref.Key)),
+		Key: ref.Key, Path: filepath.Join(ref.Folder.Dir, filepath.FromSlash(ref.Key)),
 		Raw: []byte(text), Modified: time.Date(2026, 3, 4, 5, 6, 7, 0, time.UTC),
 	}, NoMask{})
 	if err != nil {

@@ -216,6 +216,7 @@ func twoFolders(c *trial) {
 	first := c.put("a.md", "aardvark")
 	other := *c.folder
 	other.ID += "-other"
+	other.Dir = other.ID
 	c.folder = &other
 	c.deliver(first, c.put("a.md", "badger"))
 	c.wantCopies(1, "aardvark", "badger")

@@ -1,0 +1,37 @@
+package scan
+
+import "time"
+
+// A Forgetting is the user's latest word on whether a note is forgotten.
+type Forgetting struct {
+	At     time.Time `json:"at"`
+	Undone bool      `json:"undone,omitempty"`
+}
+
+// Forgettings holds them by [GlobalNoteID], which gives away nothing of the note.
+type Forgettings map[string]Forgetting
+
+// GlobalNoteID returns the id that every machine knows a note by. self is the
+// id of this machine.
+func GlobalNoteID(self string, folder *Folder, key string) string {
+	if folder.Origin.Machine != "" {
+		return NoteID(folder.ID, key)
+	}
+	return NoteID(GlobalFolderID(self, folder.ID), key)
+}
+
+// Has reports whether the note with a global id is forgotten now.
+func (f Forgettings) Has(id string) bool {
+	last, ok := f[id]
+	return ok && !last.Undone
+}
+
+// Merge takes each word of other that is later, and reports whether any was.
+func (f Forgettings) Merge(other Forgettings) (changed bool) {
+	for id, theirs := range other {
+		if ours, ok := f[id]; !ok || theirs.At.After(ours.At) {
+			f[id], changed = theirs, true
+		}
+	}
+	return changed
+}
