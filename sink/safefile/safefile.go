@@ -26,7 +26,7 @@ func Write(path string, data []byte) (err error) {
 		}
 	}()
 	dir := filepath.Dir(path)
-	if err := os.MkdirAll(dir, DirMode); err != nil {
+	if err := MakeDir(dir); err != nil {
 		return err
 	}
 	temp, err := os.CreateTemp(dir, ".memsync-*.tmp")
@@ -41,7 +41,7 @@ func Write(path string, data []byte) (err error) {
 	if err := errors.Join(err, writeErr, temp.Sync(), temp.Close()); err != nil {
 		return err
 	}
-	if err := os.Rename(temp.Name(), path); err != nil {
+	if err := rename(temp.Name(), path); err != nil {
 		return err
 	}
 	return SyncDir(dir)
@@ -57,4 +57,23 @@ func SyncDir(path string) error {
 		return err
 	}
 	return errors.Join(dir.Sync(), dir.Close())
+}
+
+// MakeDir durably makes a folder and its parents, where they are missing.
+func MakeDir(path string) error {
+	parent := filepath.Dir(path)
+	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) || parent == path {
+		return err
+	}
+	if err := MakeDir(parent); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(path, DirMode); err != nil {
+		return err
+	}
+	return SyncDir(parent)
+}
+
+func rename(from, to string) error {
+	return retry(func() error { return os.Rename(from, to) })
 }

@@ -1,0 +1,22 @@
+package safefile
+
+import (
+	"errors"
+	"time"
+
+	"golang.org/x/sys/windows"
+)
+
+const errCrossDevice = windows.ERROR_NOT_SAME_DEVICE
+
+// retry waits about a second for a reader or virus scanner to close the file.
+func retry(change func() error) error {
+	for pause := time.Millisecond; ; pause *= 2 {
+		err := change()
+		inUse := errors.Is(err, windows.ERROR_SHARING_VIOLATION) || errors.Is(err, windows.ERROR_ACCESS_DENIED)
+		if !inUse || pause > 600*time.Millisecond {
+			return err
+		}
+		time.Sleep(pause)
+	}
+}
