@@ -1,0 +1,56 @@
+// Package term makes users' text safe to print.
+package term
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"golang.org/x/term"
+)
+
+// Text spells out the control characters in text, except line feeds and tabs.
+func Text(text string) string {
+	return escape(strings.ReplaceAll(text, "\r\n", "\n"), "\n\t")
+}
+
+// Line spells out every control character, so that text stays on one line.
+func Line(text string) string { return escape(text, "") }
+
+// Printf is fmt.Fprintf with [Line] applied to each string, error and Stringer.
+func Printf(w io.Writer, format string, args ...any) {
+	for i, arg := range args {
+		switch arg.(type) {
+		case string, error, fmt.Stringer:
+			args[i] = Line(fmt.Sprint(arg))
+		}
+	}
+	_, _ = fmt.Fprintf(w, format, args...)
+}
+
+func escape(text, keep string) string {
+	var safe strings.Builder
+	safe.Grow(len(text))
+	for _, r := range text {
+		if (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) && !strings.ContainsRune(keep, r) {
+			safe.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			safe.WriteRune(r)
+		}
+	}
+	return safe.String()
+}
+
+// Plural returns "1 note" or "2 notes".
+func Plural(count int, noun string) string {
+	if count != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(count) + " " + noun
+}
+
+// IsTerminal reports whether a person is at the other end of file.
+func IsTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }

@@ -1,0 +1,206 @@
+package dedup
+
+import (
+	"slices"
+
+	"memsync/scan/project"
+	"memsync/sink"
+)
+
+// A Cursor is what one destination durably holds of one ledger: every change
+// up to Seq, but for the exceptions. The zero Cursor holds nothing.
+type Cursor struct {
+	Epoch, Seq uint64
+	// Records is how many the ledger had at Seq.
+	Records int
+	// Exceptions are by index of the record.
+	Exceptions map[int]Exception
+	// Mark is the destination's mark for the projects at the indexes in Marked.
+	Mark   string
+	Marked []int
+	// Refilling says that the whole folder is on its way. LastMark is the mark
+	// from before that began.
+	Refilling bool
+	LastMark  string
+}
+
+// An Exception is a record that a destination does not hold as the ledger has it.
+type Exception struct {
+	Standing Standing
+	Reason   string
+}
+
+// A Standing is how a record stands with a destination.
+type Standing uint8
+
+// The standings.
+const (
+	Delivered Standing = iota
+	Behind
+	Waiting
+	Parked
+	Excluded
+	// Withdrawing is excluded, and not yet known to be gone from the destination.
+	Withdrawing
+)
+
+// A Task is a change to send for one record.
+type Task struct {
+	Record int
+	Op     sink.Op
+}
+
+// MarkedProjects returns the projects that Mark was taken for.
+func (c *Cursor) MarkedProjects(ledger *Ledger) []project.Project {
+	var projects []project.Project
+	for _, index := range c.Marked {
+		if c.Epoch == ledger.Epoch && index < len(ledger.Projects) {
+			projects = append(projects, ledger.Projects[index])
+		}
+	}
+	return projects
+}
+
+// Advance moves the cursor to the end of the ledger, and makes an exception of
+// each record that the destination lacks. mark is its mark for MarkedProjects.
+//
+// It reports whether the cursor changed, and whether the route did. A change
+// of route must be saved before anything is sent: were the route changed back
+// after a crash, nothing else would show what was sent under it.
+func (c *Cursor) Advance(ledger *Ledger, route *Route, mark string) (changed, rerouted bool) {
+	refill := c.Epoch != ledger.Epoch || c.Mark != mark
+	if refill && !c.Refilling {
+		c.LastMark = c.Mark
+	}
+	if c.Epoch != ledger.Epoch {
+		*c = Cursor{Epoch: ledger.Epoch, LastMark: c.LastMark}
+	}
+	if c.Exceptions == nil {
+		c.Exceptions = map[int]Exception{}
+	}
+	changed = refill || c.Seq != ledger.Seq
+	for i, refusal := range route.refusals(ledger) {
+		record, was := &ledger.Records[i], c.Exceptions[i].Standing
+		wasRefused := was == Excluded || was == Withdrawing
+		seq := record.Seq
+		if route.IgnoresRestamps {
+			seq = record.MeaningSeq
+		}
+		switch due := refill || seq > c.Seq; {
+		case record.Index && !record.WasNote && !route.MirrorsFiles:
+			delete(c.Exceptions, i)
+		case record.State == Forgotten: // some destinations keep a note that was only withdrawn
+			if due {
+				c.Exceptions[i] = Exception{Standing: Behind}
+			}
+		case refusal != "" && i >= c.Records:
+			c.Exceptions[i] = Exception{Excluded, refusal}
+		case refusal != "" && !wasRefused:
+			c.Exceptions[i], rerouted = Exception{Withdrawing, refusal}, true
+		case refusal != "":
+		case wasRefused:
+			c.Exceptions[i], rerouted = Exception{Standing: Behind}, true
+		case due, was == Waiting && !route.Marks:
+			c.Exceptions[i] = Exception{Standing: Behind}
+		}
+	}
+	c.Seq, c.Records, c.Mark, c.Refilling = ledger.Seq, len(ledger.Records), mark, c.Refilling || refill
+	return changed || rerouted, rerouted
+}
+
+var removals = map[State]sink.Op{Deleted: sink.Delete, Moved: sink.Move, Forgotten: sink.Forget}
+
+// Tasks returns what can be sent now for the exceptions, removals first. A
+// note that cannot be read stays behind until it can.
+func (c *Cursor) Tasks(ledger *Ledger, route *Route) []Task {
+	if len(c.Exceptions) == 0 {
+		return nil
+	}
+	var remove, put []Task
+	wholeUserWide := route.WholeUserWide && c.lacksUserWide(ledger)
+	for i := range ledger.Records {
+		record, standing := &ledger.Records[i], c.Exceptions[i].Standing
+		isNote := !record.Index || route.MirrorsFiles
+		switch {
+		case standing == Withdrawing:
+			remove = append(remove, Task{i, sink.Withdraw})
+		case standing == Behind && record.State.IsTombstone():
+			remove = append(remove, Task{i, removals[record.State]})
+		case standing == Behind && !isNote:
+			remove = append(remove, Task{i, sink.Delete})
+		case record.State != Live || !isNote:
+		case standing == Behind, wholeUserWide && standing < Parked && ledger.Projects[record.Project].IsUserWide():
+			put = append(put, Task{i, sink.Put})
+		}
+	}
+	return append(remove, put...)
+}
+
+func (c *Cursor) lacksUserWide(ledger *Ledger) bool {
+	for i, exception := range c.Exceptions {
+		record := &ledger.Records[i]
+		sendable := exception.Standing == Behind && (record.State == Live || record.State.IsTombstone())
+		if (sendable || exception.Standing == Withdrawing) && ledger.Projects[record.Project].IsUserWide() {
+			return true
+		}
+	}
+	return false
+}
+
+// UndoTasks returns an Undo for every note that the destination may hold.
+func UndoTasks(ledger *Ledger, route *Route) []Task {
+	var tasks []Task
+	for i := range ledger.Records {
+		if record := &ledger.Records[i]; !record.Index || record.WasNote || route.MirrorsFiles {
+			tasks = append(tasks, Task{i, sink.Undo})
+		}
+	}
+	return tasks
+}
+
+// Withheld returns the source files that the destination does not get.
+func (c *Cursor) Withheld(ledger *Ledger) []*File {
+	var files []*File
+	for i := range ledger.Files {
+		if problem := ledger.Files[i].Problem; problem != nil && !problem.Failed {
+			files = append(files, &ledger.Files[i])
+		}
+	}
+	for i := range ledger.Records {
+		record := &ledger.Records[i]
+		if c.Exceptions[i].Standing == Excluded && record.State == Live {
+			files = append(files, ledger.File(record.File))
+		}
+	}
+	return files
+}
+
+// Settle notes how a task ended.
+func (c *Cursor) Settle(task Task, outcome sink.Outcome) {
+	switch {
+	case outcome.Status == sink.Pending:
+	case task.Op == sink.Withdraw:
+		if outcome.Status != sink.Waiting {
+			c.Exceptions[task.Record] = Exception{Excluded, c.Exceptions[task.Record].Reason}
+		}
+	case outcome.Status == sink.Waiting:
+		c.Exceptions[task.Record] = Exception{Waiting, outcome.Reason}
+	case outcome.Status == sink.Parked:
+		c.Exceptions[task.Record] = Exception{Parked, outcome.Reason}
+	default:
+		delete(c.Exceptions, task.Record)
+	}
+}
+
+// MarkProjects chooses the projects that the next mark is taken for.
+func (c *Cursor) MarkProjects(ledger *Ledger) []project.Project {
+	c.Marked = nil
+	for i := range ledger.Records {
+		if record := &ledger.Records[i]; !record.State.IsTombstone() {
+			c.Marked = append(c.Marked, record.Project)
+		}
+	}
+	slices.Sort(c.Marked)
+	c.Marked = slices.Clone(slices.Compact(c.Marked))
+	return c.MarkedProjects(ledger)
+}

@@ -1,0 +1,48 @@
+package dedup
+
+// minHeld is the smallest loss that can look like an accident.
+const minHeld = 5
+
+// isMassLoss reports whether losing some of a folder's notes looks like an accident.
+func isMassLoss(lost, had int) bool { return lost >= minHeld && lost*2 > had }
+
+// isAtStake reports whether the loss of a record would count towards a mass loss.
+func isAtStake(record *Record) bool {
+	return record.State < Held && !record.Index && !record.Expires
+}
+
+// judge deletes, holds or defers the records whose notes have gone.
+func (r *reconciler) judge(lost []*Record, old *Ledger) {
+	if len(lost) == 0 {
+		return
+	}
+	present := make(map[Fingerprint]bool, len(r.found))
+	for i := range r.found {
+		present[r.found[i].Hash] = true
+	}
+	gone, had := 0, 0
+	for _, record := range lost {
+		if isAtStake(record) && !present[record.Hash] { // a renamed note is not lost
+			gone++
+		}
+	}
+	for i := range old.Records {
+		if isAtStake(&old.Records[i]) {
+			had++
+		}
+	}
+	hold := r.Unlisted || isMassLoss(gone, had)
+	for _, record := range lost {
+		switch {
+		case r.Deletions == Accept:
+			r.bury(record, Deleted)
+		case record.State == Held:
+		case r.Deletions == Defer:
+			record.State = Missing
+		case hold:
+			record.State = Held
+		default:
+			r.bury(record, Deleted)
+		}
+	}
+}

@@ -1,0 +1,157 @@
+// Package dedup decides what changed and what each destination still needs.
+// It does no I/O.
+//
+// A [Ledger] is what is known of one folder. [Reconcile] brings it up to date
+// with a scan and numbers each change. A [Cursor] is how far one destination
+// has got with it, and [Cursor.Advance] says what to send.
+package dedup
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/zeebo/blake3"
+
+	"memsync/scan"
+	"memsync/scan/project"
+)
+
+// A Ledger holds no note text. It is not changed once made.
+type Ledger struct {
+	Folder scan.Folder
+	// Epoch is random. It tells this ledger's numbers from a lost one's.
+	Epoch uint64
+	// Seq is the number of the latest change.
+	Seq uint64
+	// Rules is the fingerprint of the masking rules that Files were read with.
+	Rules string
+	// Files is the last listing, sorted by path.
+	Files []File
+	// Projects and Records only grow, so an index into them stays good.
+	Projects []project.Project
+	Records  []Record
+}
+
+// A File is a listed file and what was found in it.
+type File struct {
+	Path string
+	Stat scan.Stat
+	// Trusted says that the file is unchanged for as long as Stat is.
+	Trusted bool
+	// Problem, if any, stands in place of sightings.
+	Problem   *Problem
+	Sightings []Sighting
+}
+
+// A Problem is why a file or a document gave no note.
+type Problem struct {
+	Reason string
+	// Failed is false for a skip.
+	Failed bool
+}
+
+// A Sighting is one document in a file.
+type Sighting struct {
+	Key string
+	Version
+	Modified int64
+	// Claim is nil for the folder's own.
+	Claim   *project.Claim
+	Deleted bool
+	Problem *Problem
+}
+
+// A Version tells one text of a note from another.
+type Version struct {
+	// Hash covers every byte. Meaning leaves out what an agent restamps.
+	Hash, Meaning          Fingerprint
+	Masked, Index, Expires bool
+}
+
+// A Fingerprint is the first half of a BLAKE3 hash.
+type Fingerprint [16]byte
+
+// A Record is one note under one project. A note that moves leaves a tombstone.
+type Record struct {
+	Key     string
+	Project int
+	// File is the path that the note was last read from.
+	File string
+	Version
+	State State
+	// Seq numbers the last change, and MeaningSeq the last that was more than a restamp.
+	Seq, MeaningSeq uint64
+	// WasNote marks an index that held other text before.
+	WasNote bool
+}
+
+// A State is how a record stands.
+type State uint8
+
+// Only a live note can be read. The three last states are tombstones; in the
+// ones between, destinations keep what they have.
+const (
+	Live       State = iota
+	Unreadable       // its file is skipped or failed
+	Missing          // gone, and a watcher is waiting to see what else goes
+	Held             // gone, and the user has to accept that
+	Expired          // gone, which for this note is no deletion
+	Deleted
+	Moved
+	Forgotten
+)
+
+// IsTombstone reports whether destinations are to remove the note.
+func (s State) IsTombstone() bool { return s >= Deleted }
+
+// Ref returns the name and place of a record's note.
+func (l *Ledger) Ref(record int) scan.Ref {
+	r := &l.Records[record]
+	return scan.Ref{Folder: &l.Folder, Key: r.Key, Project: l.Projects[r.Project]}
+}
+
+// Count returns how many notes are in a state. An index is not a note.
+func (l *Ledger) Count(state State) (count int) {
+	for i := range l.Records {
+		if r := &l.Records[i]; r.State == state && !r.Index {
+			count++
+		}
+	}
+	return count
+}
+
+// File returns the listed file at path, or nil.
+func (l *Ledger) File(path string) *File {
+	i, found := slices.BinarySearchFunc(l.Files, path, func(f File, path string) int { return strings.Compare(f.Path, path) })
+	if !found {
+		return nil
+	}
+	return &l.Files[i]
+}
+
+// racyWindow covers the coarsest timestamps in use, those of FAT.
+const racyWindow = 2 * time.Second
+
+// Trustworthy reports whether a stat taken after now will show a later write.
+// A write within the same tick of the file system's clock would not.
+func Trustworthy(stat scan.Stat, now time.Time) bool {
+	settled := func(stamp int64) bool { return now.Sub(time.Unix(0, stamp)).Abs() > racyWindow }
+	return settled(stat.Modified) && settled(stat.Changed)
+}
+
+// VersionOf fingerprints a note.
+func VersionOf(note *scan.Note) Version {
+	parts := []string{note.Title, note.Description, note.Type}
+	for _, field := range note.Fields {
+		if field.Key != "modified" && field.Key != "node_type" {
+			parts = append(parts, field.Key+":"+field.Value)
+		}
+	}
+	slices.Sort(parts[3:]) // a restamp also moves keys under "metadata"
+	meaning := blake3.Sum256([]byte(strings.Join(append(parts, strings.TrimSpace(note.Body)), "\x00")))
+	return Version{
+		Hash: Fingerprint(note.Hash[:]), Meaning: Fingerprint(meaning[:]),
+		Masked: note.Masked > 0, Index: note.Index, Expires: note.Expires,
+	}
+}

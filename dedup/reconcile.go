@@ -1,0 +1,197 @@
+package dedup
+
+import (
+	"path"
+	"slices"
+
+	"memsync/scan"
+	"memsync/scan/project"
+)
+
+// A Scan is how a folder stands now.
+type Scan struct {
+	Folder scan.Folder
+	Rules  string
+	Files  []File
+	// Unlisted says that the folder is missing or unreadable, so that the lack
+	// of files proves nothing.
+	Unlisted bool
+	// Retired says that the notes have moved to another folder.
+	Retired   bool
+	Deletions Deletions
+	Settle    func(project.Claim) project.Project
+	Forgotten func(key string) bool
+}
+
+// Deletions says what to make of notes that have gone.
+type Deletions int
+
+// The choices.
+const (
+	// Guard deletes them, unless it looks like an accident.
+	Guard Deletions = iota
+	// Defer leaves the decision to a later scan.
+	Defer
+	// Accept deletes them, and those held before.
+	Accept
+)
+
+// Reconcile returns the ledger that follows old, and whether any record differs.
+func Reconcile(old *Ledger, now Scan) (ledger *Ledger, changed bool) {
+	r := reconciler{
+		Scan: now,
+		Ledger: Ledger{
+			Folder: now.Folder, Epoch: old.Epoch, Seq: old.Seq, Rules: now.Rules, Files: now.Files,
+			Projects: slices.Clip(old.Projects), Records: slices.Clone(old.Records),
+		},
+		projectOf: map[project.Claim]int{},
+	}
+	r.gather()
+	var lost []*Record
+	for i := range old.Records {
+		if r.update(&r.Records[i]) {
+			lost = append(lost, &r.Records[i])
+		}
+	}
+	r.judge(lost, old)
+	for i := range r.found {
+		if found := &r.found[i]; !found.recorded {
+			r.add(found)
+		}
+	}
+	ledger = &Ledger{}
+	*ledger = r.Ledger // a copy, so that the reconciler's tables are freed
+	return ledger, !slices.Equal(old.Records, r.Records)
+}
+
+type reconciler struct {
+	Scan
+	Ledger
+	found     []found
+	byKey     map[string]int  // into found
+	blocked   map[string]bool // paths and keys with a problem
+	projectOf map[project.Claim]int
+}
+
+// found is the sighting that counts for its key.
+type found struct {
+	*Sighting
+	file     string
+	recorded bool
+}
+
+func (r *reconciler) gather() {
+	files := r.Scan.Files
+	r.found, r.byKey, r.blocked = make([]found, 0, len(files)), make(map[string]int, len(files)), map[string]bool{}
+	for f := range files {
+		file := &files[f]
+		if file.Problem != nil {
+			r.blocked[file.Path] = true
+		}
+		for s := range file.Sightings {
+			seen := &file.Sightings[s]
+			switch i, twice := r.byKey[seen.Key]; {
+			case seen.Problem != nil:
+				r.blocked[seen.Key] = true
+			case !twice:
+				r.byKey[seen.Key] = len(r.found)
+				r.found = append(r.found, found{Sighting: seen, file: file.Path})
+			case seen.Modified >= r.found[i].Modified:
+				r.found[i] = found{Sighting: seen, file: file.Path}
+			}
+		}
+	}
+}
+
+func (r *reconciler) project(seen *Sighting) int {
+	claim := &r.Scan.Folder.Claim
+	if seen.Claim != nil {
+		claim = seen.Claim
+	}
+	index, ok := r.projectOf[*claim]
+	if !ok {
+		settled := r.Settle(*claim)
+		if index = slices.Index(r.Projects, settled); index < 0 {
+			index, r.Projects = len(r.Projects), append(r.Projects, settled)
+		}
+		r.projectOf[*claim] = index
+	}
+	return index
+}
+
+// update brings one record up to date, unless its note is lost.
+func (r *reconciler) update(record *Record) (lost bool) {
+	var now *found
+	if i, ok := r.byKey[record.Key]; ok {
+		now = &r.found[i]
+	}
+	switch forgotten := r.Forgotten(record.Key); {
+	case forgotten || now != nil && now.Deleted:
+		if now != nil {
+			now.recorded = true
+		}
+		if forgotten {
+			r.bury(record, Forgotten)
+		} else {
+			r.bury(record, Deleted)
+		}
+	case now != nil && r.project(now.Sighting) == record.Project:
+		r.revise(record, now)
+	case now != nil || r.Retired:
+		r.bury(record, Moved)
+	case record.State.IsTombstone():
+	case r.isBlocked(record):
+		record.State = Unreadable
+	case record.Expires:
+		record.State = Expired
+	default:
+		return true
+	}
+	return false
+}
+
+func (r *reconciler) isBlocked(record *Record) bool {
+	for at := record.File; at != "." && at != "/"; at = path.Dir(at) {
+		if r.blocked[at] {
+			return true
+		}
+	}
+	return r.blocked[record.Key]
+}
+
+func (r *reconciler) revise(record *Record, now *found) {
+	returned := record.State.IsTombstone()
+	if returned || record.Hash != now.Hash {
+		r.Seq++
+		record.Seq = r.Seq
+		if returned || record.Meaning != now.Meaning {
+			record.MeaningSeq = r.Seq
+		}
+	}
+	record.WasNote = now.Index && (record.WasNote || record.File != "" && !record.Index)
+	record.File, record.Version, record.State = now.file, now.Version, Live
+	now.recorded = true
+}
+
+// bury makes a record a tombstone. Only forgetting overrides an earlier one.
+func (r *reconciler) bury(record *Record, state State) {
+	if record.State == state || record.State.IsTombstone() && state != Forgotten {
+		return
+	}
+	r.Seq++
+	record.State, record.Seq, record.MeaningSeq = state, r.Seq, r.Seq
+}
+
+// add records a note that is new here. A tombstone is recorded too: the
+// destinations may hold the note from before the state was lost.
+func (r *reconciler) add(now *found) {
+	record := Record{Key: now.Key, Project: r.project(now.Sighting)}
+	r.revise(&record, now)
+	switch {
+	case r.Forgotten(now.Key):
+		r.bury(&record, Forgotten)
+	case now.Deleted:
+		r.bury(&record, Deleted)
+	}
+	r.Records = append(r.Records, record)
+}

@@ -1,0 +1,103 @@
+package state
+
+import (
+	"encoding/binary"
+	"errors"
+	"hash/crc32"
+	"sync"
+	"syscall"
+
+	"github.com/fxamacker/cbor/v2"
+	bolt "go.etcd.io/bbolt"
+)
+
+// The buckets.
+const (
+	metaTable    = "meta"
+	folderTable  = "folders"
+	ledgerTable  = "ledgers"
+	cursorTable  = "cursors"
+	troubleTable = "troubles"
+)
+
+var decoding = sync.OnceValues(cbor.DecOptions{
+	MaxArrayElements: 1 << 30, MaxMapPairs: 1 << 30,
+	UTF8: cbor.UTF8DecodeInvalid, // a file name is any bytes
+}.DecMode)
+
+// seal encodes a value behind a checksum, since bbolt misses a flipped bit.
+func seal(key string, value any) ([]byte, error) {
+	data, err := cbor.Marshal(value)
+	return binary.BigEndian.AppendUint32(data, checksum(key, data)), err
+}
+
+func unseal(key string, sealed []byte) ([]byte, error) {
+	end := len(sealed) - crc32.Size
+	if end < 0 || binary.BigEndian.Uint32(sealed[end:]) != checksum(key, sealed[:end]) {
+		return nil, &damageError{"a record fails its checksum"}
+	}
+	return sealed[:end], nil
+}
+
+func checksum(key string, data []byte) uint32 {
+	return crc32.Update(crc32.ChecksumIEEE([]byte(key)), crc32.IEEETable, data)
+}
+
+func decode(data []byte, into any) error {
+	mode, err := decoding()
+	if err != nil {
+		return err
+	}
+	if err := mode.Unmarshal(data, into); err != nil {
+		return &damageError{err}
+	}
+	return nil
+}
+
+// lookup returns the checked bytes at key, or nil. They last as long as tx.
+func lookup(tx *bolt.Tx, table, key string) ([]byte, error) {
+	bucket := tx.Bucket([]byte(table))
+	if bucket == nil {
+		return nil, nil
+	}
+	sealed := bucket.Get([]byte(key))
+	if sealed == nil {
+		return nil, nil
+	}
+	return unseal(key, sealed)
+}
+
+func get(tx *bolt.Tx, table, key string, into any) (found bool, err error) {
+	data, err := lookup(tx, table, key)
+	if data == nil {
+		return false, err
+	}
+	return true, decode(data, into)
+}
+
+func put(tx *bolt.Tx, table, key string, value any) error {
+	sealed, err := seal(key, value)
+	if err != nil {
+		return err
+	}
+	bucket, err := tx.CreateBucketIfNotExists([]byte(table))
+	if err == nil {
+		err = bucket.Put([]byte(key), sealed)
+	}
+	if err != nil {
+		return &damageError{err}
+	}
+	return nil
+}
+
+func remove(tx *bolt.Tx, table, key string) error {
+	if bucket := tx.Bucket([]byte(table)); bucket != nil {
+		return bucket.Delete([]byte(key))
+	}
+	return nil
+}
+
+func isSystemError(err error) bool {
+	_, ok := errors.AsType[syscall.Errno](err)
+	return ok
+}

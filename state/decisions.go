@@ -1,0 +1,91 @@
+package state
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+
+	"memsync/scan"
+	"memsync/scan/project"
+	"memsync/sink/safefile"
+)
+
+// decisionsVersion is the format version of the decisions file.
+const decisionsVersion = 1
+
+// Decisions is what no scan could find out again.
+type Decisions struct {
+	Version int `json:"version"`
+	// Machine is this machine's random id.
+	Machine   string           `json:"machine"`
+	Projects  project.Known    `json:"projects"`
+	Forgotten scan.Forgettings `json:"forgotten,omitempty"`
+	// Retired maps a folder that is no longer read to the one that took its notes.
+	Retired map[string]string `json:"retired,omitempty"`
+	// Sinks maps the ID of each destination that was ever fed to its name, so
+	// that `forget` can reach one that is not in the configuration.
+	Sinks map[string]string `json:"sinks,omitempty"`
+
+	stored []byte
+}
+
+// IsNew reports that there is no file yet, and so Machine is not settled.
+func (d *Decisions) IsNew() bool { return d.stored == nil }
+
+// LoadDecisions reads the file at path, which need not exist. No map is nil.
+func LoadDecisions(path string) (*Decisions, error) {
+	d := &Decisions{
+		Projects:  project.Known{Folders: map[string][]string{}, Places: map[string]project.Place{}, Relinks: map[string]string{}},
+		Forgotten: scan.Forgettings{}, Retired: map[string]string{}, Sinks: map[string]string{},
+	}
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		d.Version, d.Machine = decisionsVersion, strings.ToLower(rand.Text()[:16])
+		return d, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read decisions: %w", err)
+	}
+	d.stored = data
+	err = json.Unmarshal(data, d)
+	if d.Version > decisionsVersion {
+		return nil, fmt.Errorf("read decisions %s: %w", path, ErrNewerFormat)
+	}
+	if err == nil && (d.Machine == "" || d.Forgotten == nil || d.Retired == nil || d.Sinks == nil || d.Projects.Relinks == nil) {
+		err = errors.New("a field is missing")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read decisions %s: %w; mend it or restore it from a backup, "+
+			"since without it forgotten notes return and relinks are lost", path, err)
+	}
+	return d, nil
+}
+
+// UpdateDecisions changes the file at path under a lock, and returns the result.
+func UpdateDecisions(ctx context.Context, path string, change func(*Decisions)) (*Decisions, error) {
+	unlock, err := lockFile(ctx, path+".lock", lockPatience)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	d, err := LoadDecisions(path)
+	if err != nil {
+		return nil, err
+	}
+	change(d)
+	data, err := json.MarshalIndent(d, "", "\t")
+	if err != nil {
+		return nil, err
+	}
+	if data = append(data, '\n'); bytes.Equal(data, d.stored) {
+		return d, nil
+	}
+	d.stored = data
+	return d, safefile.Write(path, data)
+}

@@ -1,0 +1,149 @@
+package state
+
+import (
+	"bytes"
+	"math/rand/v2"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+
+	"memsync/dedup"
+	"memsync/scan"
+)
+
+// A StoredLedger is a ledger that has been loaded but not yet decoded, which
+// the caller can do in parallel.
+type StoredLedger struct{ data []byte }
+
+// Decode returns the ledger, or a new, empty one if none was stored.
+func (s StoredLedger) Decode() *dedup.Ledger {
+	var ledger dedup.Ledger
+	if s.data == nil || decode(s.data, &ledger) != nil {
+		return &dedup.Ledger{Epoch: rand.Uint64() | 1} // never the zero of a new cursor
+	}
+	return &ledger
+}
+
+// Ledgers loads the ledger of each folder.
+func (db *DB) Ledgers(folderIDs []string) ([]StoredLedger, error) {
+	stored := make([]StoredLedger, len(folderIDs))
+	return stored, db.view(func(tx *bolt.Tx) error {
+		for i, id := range folderIDs {
+			data, err := lookup(tx, ledgerTable, id)
+			if err != nil {
+				return err
+			}
+			stored[i].data = bytes.Clone(data)
+		}
+		return nil
+	}, func() { clear(stored) })
+}
+
+// SaveLedgers saves all of the ledgers or none.
+func (db *DB) SaveLedgers(ledgers []*dedup.Ledger) error {
+	if len(ledgers) == 0 {
+		return nil
+	}
+	return db.update(func(tx *bolt.Tx) error {
+		for _, ledger := range ledgers {
+			if err := put(tx, folderTable, ledger.Folder.ID, ledger.Folder); err != nil {
+				return err
+			}
+			if err := put(tx, ledgerTable, ledger.Folder.ID, ledger); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// Folders returns every folder that has a ledger.
+func (db *DB) Folders() (folders []scan.Folder, err error) {
+	err = db.view(func(tx *bolt.Tx) error {
+		table := tx.Bucket([]byte(folderTable))
+		if table == nil {
+			return nil
+		}
+		return table.ForEach(func(key, sealed []byte) error {
+			data, err := unseal(string(key), sealed)
+			if err != nil {
+				return err
+			}
+			folders = append(folders, scan.Folder{})
+			return decode(data, &folders[len(folders)-1])
+		})
+	}, func() { folders = nil })
+	return folders, err
+}
+
+func cursorKey(destination, folderID string) string { return destination + "\x00" + folderID }
+
+// Cursors loads a destination's cursor for each folder.
+func (db *DB) Cursors(destination string, folderIDs []string) ([]dedup.Cursor, error) {
+	cursors := make([]dedup.Cursor, len(folderIDs))
+	return cursors, db.view(func(tx *bolt.Tx) error {
+		for i, id := range folderIDs {
+			if _, err := get(tx, cursorTable, cursorKey(destination, id), &cursors[i]); err != nil {
+				return err
+			}
+		}
+		return nil
+	}, func() { clear(cursors) })
+}
+
+// SaveCursors saves a destination's cursors, by folder, all or none.
+func (db *DB) SaveCursors(destination string, cursors map[string]*dedup.Cursor) error {
+	if len(cursors) == 0 {
+		return nil
+	}
+	return db.update(func(tx *bolt.Tx) error {
+		for id, cursor := range cursors {
+			if err := put(tx, cursorTable, cursorKey(destination, id), cursor); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// A Trouble is why a destination's last round failed.
+type Trouble struct {
+	At     time.Time
+	Reason string
+}
+
+// Trouble returns a destination's trouble, which is zero if it has none.
+func (db *DB) Trouble(destination string) (trouble Trouble, err error) {
+	err = db.view(func(tx *bolt.Tx) error {
+		_, err := get(tx, troubleTable, destination, &trouble)
+		return err
+	}, nil)
+	return trouble, err
+}
+
+// SetTrouble records why a destination is behind, or with "" that it is not.
+func (db *DB) SetTrouble(destination, reason string) error {
+	if old, err := db.Trouble(destination); err != nil || old.Reason == reason {
+		return err
+	}
+	return db.update(func(tx *bolt.Tx) error {
+		if reason == "" {
+			return remove(tx, troubleTable, destination)
+		}
+		return put(tx, troubleTable, destination, Trouble{At: time.Now(), Reason: reason})
+	})
+}
+
+// Cache returns what was saved under name, or nil.
+func (db *DB) Cache(name string) (data []byte, err error) {
+	err = db.view(func(tx *bolt.Tx) error {
+		_, err := get(tx, metaTable, "cache "+name, &data)
+		return err
+	}, nil)
+	return data, err
+}
+
+// SaveCache keeps bytes that spare a source some work.
+func (db *DB) SaveCache(name string, data []byte) error {
+	return db.update(func(tx *bolt.Tx) error { return put(tx, metaTable, "cache "+name, data) })
+}
