@@ -1,0 +1,81 @@
+package store
+
+import (
+	"bytes"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/zeebo/blake3"
+
+	"memsync/scan"
+)
+
+// storedText is a revision's text as the store keeps it. The body is nearly
+// always the end of the file, and is then kept once.
+type storedText struct {
+	hash        []byte
+	headIsWhole bool
+	head        []byte
+	narrative   string
+}
+
+const textColumns = `r.content_hash, r.head_is_whole, r.head, r.narrative`
+
+func (t *storedText) columns() []any { return []any{&t.hash, &t.headIsWhole, &t.head, &t.narrative} }
+
+func textOf(note *scan.Note) storedText {
+	text := storedText{hash: note.Hash[:], headIsWhole: true, head: note.Raw, narrative: note.Body}
+	if cut := len(note.Raw) - len(note.Body); cut >= 0 && string(note.Raw[cut:]) == note.Body {
+		text.head, text.headIsWhole = note.Raw[:cut], false
+	}
+	return text
+}
+
+// raw returns the file's bytes. It never returns bytes that have rotted.
+func (t *storedText) raw() ([]byte, error) {
+	raw := t.head
+	if !t.headIsWhole {
+		raw = append(raw, t.narrative...)
+	}
+	if sum := blake3.Sum256(raw); !bytes.Equal(sum[:], t.hash) {
+		return nil, fmt.Errorf("%w (a revision does not match its hash)", errDamaged)
+	}
+	return raw, nil
+}
+
+// gistOf leaves out the title, which may be only a file's name, and the stamps in the frontmatter.
+func gistOf(note *scan.Note) string {
+	sum := blake3.Sum256([]byte(note.Description + "\x00" + strings.TrimSpace(note.Body)))
+	return hex.EncodeToString(sum[:8])
+}
+
+const sessionField = "originSessionId"
+
+// metadataOf returns the rest of the frontmatter as a JSON object.
+func metadataOf(note *scan.Note) string {
+	fields := make(map[string]string, len(note.Fields)+1)
+	for _, field := range note.Fields {
+		fields[field.Key] = field.Value
+	}
+	if note.SessionID != "" {
+		fields[sessionField] = note.SessionID
+	}
+	object, _ := json.Marshal(fields) // strings cannot fail
+	return string(object)
+}
+
+// priorityOf orders notes for a reader who has not asked for anything yet: who
+// the user is, then how they want work done, then facts, then records of sessions.
+func priorityOf(note *scan.Note) int {
+	switch {
+	case note.Type == "user":
+		return 3
+	case note.Type == "feedback":
+		return 2
+	case note.Expires:
+		return 0
+	}
+	return 1
+}
