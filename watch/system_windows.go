@@ -1,0 +1,24 @@
+package watch
+
+import (
+	"os"
+	"path/filepath"
+)
+
+const watchesEachEntry = false
+
+func descriptorBudget() int { return 0 }
+
+// mayWatch allows only what lies in a dot folder of the home, such as .claude.
+// A watch stops anyone from renaming the folders above it, and elsewhere those
+// are the user's own.
+func mayWatch(folder string) bool {
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return false
+	}
+	rel, err := filepath.Rel(home, folder)
+	return err == nil && rel != "." && filepath.IsLocal(rel) && isHidden(rel)
+}
+
+func remedy(error) string { return "" }
