@@ -40,7 +40,8 @@ func (t *tree) locate() {
 // moved reports whether Dir has come to mean another folder, or none. No event
 // tells of a renamed parent, a changed link or a mount.
 func (t *tree) moved() bool {
-	return folderIdentity(t.Dir) != t.root || t.real != t.Dir && folderIdentity(t.real) != t.root
+	linked := t.root != (identity{}) && t.real != t.Dir
+	return folderIdentity(t.Dir) != t.root || linked && folderIdentity(t.real) != t.root
 }
 
 // excepts reports whether an entry of one of the tree's folders is left out by name.

@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -17,6 +18,14 @@ const (
 	// calm is long enough for several ticks, and for a fresh stamp to age.
 	calm = 150 * time.Millisecond
 )
+
+// The tests mostly wait, so many can share a core.
+func TestMain(m *testing.M) {
+	if err := flag.Set("test.parallel", "24"); err != nil {
+		panic(err)
+	}
+	m.Run()
+}
 
 func fastTiming() timing {
 	pace := defaultTiming()
