@@ -33,6 +33,12 @@ func newEntry(project, revision int64, size int, origin scan.Origin) entry {
 	return entry(project<<projectShift | revision<<revisionShift | int64(bits.Len(uint(size)))<<authorBits | author)
 }
 
+func (e entry) revision() int64 { return int64(e) & (1<<projectShift - 1) >> revisionShift }
+func (e entry) author() int64   { return int64(e) & authorMask }
+
+// size is the size of the body, to within a half.
+func (e entry) size() int { return 3 << (e >> authorBits & (1<<sizeBits - 1)) / 4 }
+
 func authorCode(harness scan.Harness) int64 {
 	return int64(slices.Index([]scan.Harness{scan.Claude, scan.Codex}, harness) + 1)
 }

@@ -1,0 +1,84 @@
+package store
+
+import (
+	"context"
+	"math"
+
+	"memsync/scan"
+)
+
+// A Scope says which current notes may be offered. The zero value allows none.
+type Scope struct {
+	// Projects lists project IDs. An ambiguous project is never in scope this way.
+	Projects []string
+	// Everything allows every project, ambiguous or not.
+	Everything bool
+	// NotBy leaves out what a harness wrote on this machine.
+	NotBy scan.Harness
+}
+
+// Allows reports whether note is searchable and in scope.
+func (s Scope) Allows(note Note) bool {
+	if note.State != Current || note.Index || s.NotBy != "" && note.Folder.Origin == (scan.Origin{Harness: s.NotBy}) {
+		return false
+	}
+	for _, id := range s.Projects {
+		if id == note.Project.ID && !note.Project.Ambiguous {
+			return true
+		}
+	}
+	return s.Everything
+}
+
+// hiddenAuthor returns the author code to leave out, or one that no entry has.
+func (s Scope) hiddenAuthor() int64 {
+	if s.NotBy == "" {
+		return -1
+	}
+	return authorCode(s.NotBy)
+}
+
+// A shelf is a range of projects by number, and so a range of entries.
+type shelf struct{ first, last int64 }
+
+func (s shelf) entries() (first, last int64) {
+	return s.first << projectShift, s.last<<projectShift | (1<<projectShift - 1)
+}
+
+func (t *transaction) shelves(scope Scope) (shelves []shelf, err error) {
+	if scope.Everything {
+		return []shelf{{0, math.MaxInt64 >> projectShift}}, nil
+	}
+	for _, id := range scope.Projects {
+		var number int64
+		if err := t.get(`SELECT number FROM projects WHERE id = ? AND NOT ambiguous`, []any{id}, &number); err != nil {
+			return nil, err
+		}
+		if number != 0 {
+			shelves = append(shelves, shelf{number, number})
+		}
+	}
+	return shelves, nil
+}
+
+const inShelf = `n.entry IS NOT NULL AND n.project BETWEEN ? AND ?`
+
+// List returns a page of one project's notes, most useful first, and how many
+// there are in all. It leaves out what notBy wrote on this machine.
+func (r *Reader) List(ctx context.Context, projectID string, notBy scan.Harness, offset, limit int) (notes []Note, total int, err error) {
+	scope := Scope{Projects: []string{projectID}, NotBy: notBy}
+	err = r.read(ctx, func(t *transaction) error {
+		shelves, err := t.shelves(scope)
+		if len(shelves) == 0 {
+			return err
+		}
+		const listed = `n.entry IS NOT NULL AND n.project = ? AND n.entry & ? != ?`
+		args := []any{shelves[0].first, authorMask, scope.hiddenAuthor()}
+		if err := t.get(`SELECT count(*) FROM notes n WHERE `+listed, args, &total); err != nil || total == 0 {
+			return err
+		}
+		notes, err = t.notes(listed+` ORDER BY n.priority DESC, n.modified DESC, n.entry DESC LIMIT ? OFFSET ?`, append(args, limit, offset)...)
+		return err
+	})
+	return notes, total, err
+}
