@@ -1,0 +1,47 @@
+package claude
+
+import (
+	"os"
+	"path/filepath"
+
+	"memsync/scan"
+	"memsync/scan/project"
+)
+
+// The folders that hold one memory folder for each sub-agent.
+const (
+	agentsName      = "agent-memory"
+	localAgentsName = "agent-memory-local"
+)
+
+func (s *survey) addUserAgents() {
+	dir := filepath.Join(s.home.Dir, agentsName)
+	s.Looked = append(s.Looked, dir)
+	s.Landmarks = append(s.Landmarks, dir)
+	s.addAgents(dir, project.Claim{UserWide: true})
+}
+
+// addProjectAgents follows no link, since a cloned repository could aim one at any folder.
+func (s *survey) addProjectAgents(start, dotClaudeDir string) {
+	for _, name := range []string{agentsName, localAgentsName} {
+		dir := dotClaudeDir + string(filepath.Separator) + name
+		if !exists(dir) {
+			continue
+		}
+		s.RareLandmarks = append(s.RareLandmarks, dir)
+		if info, err := os.Lstat(dotClaudeDir); err == nil && !info.IsDir() {
+			s.linked(dir)
+		} else if s.isRealDir(dir) {
+			s.addAgents(dir, project.Claim{Path: start})
+		}
+	}
+}
+
+func (s *survey) addAgents(parent string, claim project.Claim) {
+	for _, name := range s.subfolders(parent, "") {
+		dir := filepath.Join(parent, name)
+		s.Sources = append(s.Sources, NewSource(scan.Folder{
+			ID: dir, Dir: dir, Kind: scan.ClaudeAgent, Name: name, Origin: scan.Origin{Harness: scan.Claude}, Claim: claim,
+		}))
+	}
+}

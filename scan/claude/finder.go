@@ -1,0 +1,178 @@
+package claude
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"hash/crc32"
+	"maps"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"time"
+
+	"github.com/fxamacker/cbor/v2"
+
+	"memsync/scan"
+	"memsync/scan/project"
+)
+
+// A Finder discovers Claude Code's memory folders. It remembers how far it has
+// read transcripts and history. It is not safe for concurrent use.
+type Finder struct {
+	home    Home
+	seen    evidence
+	changed bool
+	// fresh holds the start directories that this discovery has looked at.
+	fresh map[string]bool
+	now   func() time.Time
+}
+
+// cacheFormat leads a cache, and is followed by a checksum.
+const cacheFormat = "claude1"
+
+// NewFinder returns a finder that goes on from the result of [Finder.Cache].
+// With any other bytes it starts afresh.
+func NewFinder(home Home, cache []byte) *Finder {
+	f := &Finder{home: home, now: time.Now}
+	body := cache[min(len(cache), len(cacheHeader(nil))):]
+	usable := bytes.HasPrefix(cache, cacheHeader(body)) && cbor.Unmarshal(body, &f.seen) == nil
+	if !usable || f.seen.Home != home.Dir {
+		f.seen = evidence{Home: home.Dir, Roots: map[string]string{}, Folders: map[string]*transcripts{}}
+	}
+	return f
+}
+
+// Cache returns what the finder has read, which is paths and stats only. It
+// returns nil and false when that is the same as at the last call.
+func (f *Finder) Cache() (data []byte, changed bool) {
+	if !f.changed {
+		return nil, false
+	}
+	body, err := cbor.Marshal(f.seen)
+	f.changed = false
+	return append(cacheHeader(body), body...), err == nil
+}
+
+func cacheHeader(body []byte) []byte {
+	return binary.LittleEndian.AppendUint32([]byte(cacheFormat), crc32.ChecksumIEEE(body))
+}
+
+// Discover returns the memory folders of projects and sub-agents. It has reg
+// remember the paths of each project folder, and look at each new project root.
+func (f *Finder) Discover(reg *project.Registry) scan.Discovery {
+	s := newSurvey(f.home)
+	names := s.projectNames()
+	f.gather(s.projects, names)
+	for _, start := range slices.Sorted(maps.Keys(f.fresh)) {
+		reg.Around(f.seen.Roots[start])
+	}
+
+	roots := maps.Clone(f.seen.Roots)
+	for _, root := range f.seen.Roots {
+		roots[root] = cmp.Or(roots[root], root)
+	}
+	paths := newResolver(&f.seen, reg)
+	for _, name := range names {
+		found := reg.FolderPaths(name)
+		if s.hasMemory(name) {
+			known := len(found)
+			if found = paths.resolve(name); len(found) > known {
+				reg.Around(found[0])
+			}
+			s.addProject(name, found)
+		}
+		for _, path := range found {
+			roots[path] = cmp.Or(roots[path], path)
+		}
+	}
+
+	s.Landmarks = append(s.Landmarks, f.home.SettingsFile())
+	s.addUserAgents()
+	for _, start := range slices.Sorted(maps.Keys(roots)) {
+		if s.visit(start, roots[start]) {
+			Remember(reg, filepath.Base(f.home.ProjectDir(start)), start)
+		}
+	}
+	for _, use := range s.finish() {
+		s.addSource(reg, use)
+	}
+	return s.Discovery
+}
+
+// Remember has reg remember that sessions in path use the project folder called name.
+func Remember(reg *project.Registry, name, path string) {
+	paths := reg.FolderPaths(name)
+	if at, found := slices.BinarySearch(paths, path); !found {
+		reg.RememberFolder(name, slices.Insert(paths, at, path))
+	}
+}
+
+// gather reads whatever is new in the files that name start directories.
+func (f *Finder) gather(projects string, names []string) {
+	f.fresh = map[string]bool{}
+	f.readStateFile()
+	f.readHistory()
+	for _, name := range names {
+		f.readTranscripts(name, projects+string(filepath.Separator)+name)
+	}
+	maps.DeleteFunc(f.seen.Folders, func(name string, _ *transcripts) bool {
+		_, listed := slices.BinarySearch(names, name)
+		return !listed
+	})
+}
+
+// addStart records a directory where a session started, and returns it cleaned.
+func (f *Finder) addStart(dir string) string {
+	local := filepath.IsAbs(dir)
+	if local {
+		dir = spellings(runtime.GOOS, filepath.Clean(dir))[0]
+	}
+	if dir == "" || f.fresh[dir] {
+		return dir
+	}
+	root, known := f.seen.Roots[dir]
+	if local && isDir(dir) {
+		root = project.Root(dir)
+	} else if !known {
+		root = dir
+	}
+	f.seen.Roots[dir], f.fresh[dir], f.changed = root, true, true
+	return dir
+}
+
+// visit looks in a start directory for sub-agents and settings, and reports
+// whether the settings name a memory folder.
+func (s *survey) visit(start, root string) (named bool) {
+	if !filepath.IsAbs(start) {
+		return false
+	}
+	dir := filepath.Join(start, dotClaude)
+	if dir != s.home.Dir { // a session in the user's home finds the user's own agents there
+		s.RareLandmarks = append(s.RareLandmarks, dir)
+		if !exists(dir) {
+			return false
+		}
+		s.addProjectAgents(start, dir)
+	}
+	s.RareLandmarks = append(s.RareLandmarks, filepath.Join(dir, settingsName), filepath.Join(dir, localName))
+	return s.addStart(start, root)
+}
+
+func (s *survey) addSource(reg *project.Registry, use Use) {
+	folder := scan.Folder{ID: use.Dir, Dir: use.Dir, Kind: scan.ClaudeProject, Name: use.Name, Origin: scan.Origin{Harness: scan.Claude}}
+	claimed := use.Name
+	if use.Name == "" {
+		folder.Kind, folder.Name, claimed = scan.ClaudeCustom, filepath.Base(use.Dir), Encode(use.Dir)
+		s.Looked = append(s.Looked, use.Dir)
+		if !exists(use.Dir) {
+			s.Landmarks = append(s.Landmarks, use.Dir)
+			return
+		}
+	}
+	if use.Pooled {
+		use.Paths = nil
+	}
+	folder.Claim = claimFor(reg, claimed, use.Paths)
+	s.Sources = append(s.Sources, NewSource(folder))
+}

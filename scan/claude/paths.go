@@ -1,0 +1,139 @@
+package claude
+
+import (
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"memsync/scan/project"
+)
+
+// A resolver finds the true paths of project folders, for one discovery.
+type resolver struct {
+	seen *evidence
+	reg  *project.Registry
+	// roots and ancestors hold candidate paths by the name that they encode to.
+	roots, ancestors map[string][]string
+	// subfolders holds each folder that a walk has listed.
+	subfolders map[string][]string
+}
+
+func newResolver(seen *evidence, reg *project.Registry) *resolver {
+	r := &resolver{seen: seen, reg: reg, roots: make(map[string][]string, len(seen.Roots)), subfolders: map[string][]string{}}
+	for _, root := range seen.Roots {
+		fileUnder(r.roots, root)
+	}
+	return r
+}
+
+// fileUnder adds path to byName, and reports whether it was new there.
+func fileUnder(byName map[string][]string, path string) (added bool) {
+	for _, name := range folderNames(path) {
+		if !slices.Contains(byName[name], path) {
+			byName[name], added = append(byName[name], path), true
+		}
+	}
+	return added
+}
+
+// resolve returns the sorted paths whose sessions use a folder, and has the
+// registry remember them. Weaker evidence counts only when there is no better.
+func (r *resolver) resolve(name string) []string {
+	paths := append(r.reg.FolderPaths(name), r.roots[name]...)
+	if len(paths) == 0 {
+		paths = r.ancestorsNamed(name)
+	}
+	if len(paths) == 0 {
+		if paths = r.walk(name); len(paths) > 1 {
+			return paths // guesses, which the next session there will settle
+		}
+	}
+	if folder := r.seen.Folders[name]; folder != nil && !encodesAny(paths, name) {
+		// CLAUDE_CODE_PROJECT_DIR_NAME gives names that no path encodes to.
+		for _, start := range folder.Starts {
+			paths = append(paths, r.seen.Roots[start])
+		}
+	}
+	slices.Sort(paths)
+	paths = slices.Compact(paths)
+	r.reg.RememberFolder(name, paths)
+	return paths
+}
+
+func encodesAny(paths []string, name string) bool {
+	return slices.ContainsFunc(paths, func(path string) bool { return slices.Contains(folderNames(path), name) })
+}
+
+// ancestorsNamed serves a repository that has gone, or is no longer the root that it was.
+func (r *resolver) ancestorsNamed(name string) []string {
+	if r.ancestors == nil {
+		r.ancestors = map[string][]string{}
+		for dir := range r.seen.Roots {
+			for dir != "" && fileUnder(r.ancestors, dir) {
+				dir = dir[:max(strings.LastIndexAny(dir, `/\`), 0)] // the path may be another system's
+			}
+		}
+	}
+	return slices.Clone(r.ancestors[name])
+}
+
+// walk returns the directories on disk that encode to name. It enters only
+// folders whose own encoding begins the name, and follows no link.
+func (r *resolver) walk(name string) []string {
+	top := "/"
+	if runtime.GOOS == "windows" && strings.Index(name, "--") == 1 {
+		top = strings.ToUpper(name[:1]) + `:\`
+	}
+	if !filepath.IsAbs(top) || !strings.HasPrefix(strings.ToUpper(name), dashed(top)) {
+		return nil
+	}
+	var found []string
+	for queue := []string{top}; len(queue) > 0; queue = queue[1:] {
+		dir := queue[0]
+		leadsThere := dir == top
+		for _, encoded := range folderNames(dir) {
+			if encoded == name {
+				found = append(found, dir)
+			}
+			leadsThere = leadsThere || len(encoded) < len(name) && name[len(encoded)] == '-' && strings.HasPrefix(name, encoded)
+		}
+		if leadsThere {
+			queue = append(queue, r.list(dir)...)
+		}
+	}
+	return found
+}
+
+func (r *resolver) list(dir string) []string {
+	subfolders, listed := r.subfolders[dir]
+	if !listed {
+		entries, _ := os.ReadDir(dir) // a folder that cannot be listed offers no candidates
+		for _, entry := range entries {
+			if entry.IsDir() {
+				subfolders = append(subfolders, filepath.Join(dir, entry.Name()))
+			}
+		}
+		r.subfolders[dir] = subfolders
+	}
+	return subfolders
+}
+
+// claimFor returns the claim of a folder that sessions in paths write to.
+func claimFor(reg *project.Registry, name string, paths []string) project.Claim {
+	claim := project.Claim{Name: name}
+	if len(paths) == 0 {
+		return claim
+	}
+	claim.Path = paths[0]
+	for _, other := range paths[1:] {
+		if reg.Around(other).ID != reg.Around(claim.Path).ID {
+			return project.Claim{Name: name, Ambiguous: true}
+		}
+		if !exists(claim.Path) {
+			claim.Path = other
+		}
+	}
+	return claim
+}

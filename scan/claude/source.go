@@ -1,0 +1,53 @@
+package claude
+
+import (
+	"context"
+	"path"
+	"strings"
+
+	"memsync/scan"
+)
+
+// NewSource returns the source for a folder of Markdown notes, with or without
+// an index. What memsync itself put there gives no documents.
+func NewSource(folder scan.Folder) scan.Source { return &source{folder} }
+
+type source struct{ folder scan.Folder }
+
+func (s *source) Folder() scan.Folder { return s.folder }
+
+func (s *source) Subtrees() []scan.Subtree { return []scan.Subtree{{Dir: s.folder.Dir}} }
+
+func (s *source) Open(context.Context) (scan.Reader, error) {
+	tree, err := scan.OpenTree(s.folder.Dir)
+	if err != nil {
+		return nil, err
+	}
+	return reader{tree}, nil
+}
+
+type reader struct{ tree *scan.Tree }
+
+func (r reader) Close() error { return r.tree.Close() }
+
+func (r reader) List() ([]scan.File, error) { return r.tree.List(nil) }
+
+func (r reader) Read(rel string) ([]scan.Document, error) {
+	inCopies := strings.HasPrefix(rel, CopiesDir+"/") || strings.Contains(rel, "/"+CopiesDir+"/")
+	limit := int64(scan.MaxNoteBytes)
+	if inCopies {
+		limit = MaxCopyBytes
+	}
+	doc, err := r.tree.Read(rel, limit)
+	if err != nil || IsCopy(doc.Raw) {
+		return nil, err
+	}
+	if name := path.Base(rel); strings.EqualFold(name, IndexName) || inCopies && isCopiesIndex(name) {
+		own := StripPointer(doc.Raw)
+		if len(own) < len(doc.Raw) && isBlank(own) {
+			return nil, nil
+		}
+		doc.Raw, doc.Index = own, OnlyLinks(own)
+	}
+	return []scan.Document{doc}, nil
+}

@@ -1,0 +1,171 @@
+package claude
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"memsync/scan"
+	"memsync/scan/project"
+)
+
+// A Use is a memory folder and the sessions that use it.
+type Use struct {
+	// Dir need not exist when a setting names it.
+	Dir string
+	// Name is the project folder's name. It is empty for a folder that only a setting names.
+	Name string
+	// Paths are the directories whose sessions use the folder, as far as known.
+	Paths []string
+	// Pooled says that every project without a setting of its own uses it.
+	Pooled bool
+	// Replaced says that settings send all its sessions elsewhere now.
+	Replaced bool
+}
+
+// Uses returns the memory folders of Claude Code's projects, going by the paths
+// that [Finder.Discover] has had the registry remember.
+func (h Home) Uses(reg *project.Registry) []Use {
+	s := newSurvey(h)
+	for _, name := range s.projectNames() {
+		paths := reg.FolderPaths(name)
+		if s.hasMemory(name) {
+			s.addProject(name, paths)
+		}
+		for _, path := range paths {
+			s.addStart(path, path)
+		}
+	}
+	return s.finish()
+}
+
+// A survey gathers the memory folders, and what is seen on the way.
+type survey struct {
+	scan.Discovery
+	home     Home
+	projects string
+	uses     []Use
+	byDir    map[string]int
+	// named maps a start directory to the folder that its own settings name, or "".
+	named map[string]string
+}
+
+func newSurvey(home Home) *survey {
+	return &survey{home: home, projects: home.ProjectsDir(), byDir: map[string]int{}, named: map[string]string{}}
+}
+
+func (s *survey) projectNames() []string {
+	s.Looked = append(s.Looked, s.projects)
+	s.Landmarks = append(s.Landmarks, s.projects)
+	return s.subfolders(s.projects, memoryName)
+}
+
+// subfolders lists the folders in dir. It reports those that are links, and so
+// hide the memory folder at the relative path inside.
+func (s *survey) subfolders(dir, inside string) []string {
+	entries, err := os.ReadDir(dir)
+	s.failed(dir, err)
+	names := make([]string, 0, len(entries))
+	for _, entry := range entries {
+		switch {
+		case entry.Name()[0] == '.':
+		case entry.IsDir():
+			names = append(names, entry.Name())
+		case entry.Type() == fs.ModeSymlink:
+			if hidden := filepath.Join(dir, entry.Name(), inside); isDir(hidden) {
+				s.linked(hidden)
+			}
+		}
+	}
+	return names
+}
+
+func (s *survey) memoryDir(name string) string {
+	const separator = string(filepath.Separator)
+	return s.projects + separator + name + separator + memoryName
+}
+
+func (s *survey) hasMemory(name string) bool {
+	dir := s.memoryDir(name)
+	found := s.isRealDir(dir)
+	if !found {
+		s.Landmarks = append(s.Landmarks, dir)
+	}
+	return found
+}
+
+// isRealDir reports a link, or a path that cannot be looked at, as a problem.
+func (s *survey) isRealDir(dir string) bool {
+	info, err := os.Lstat(dir)
+	s.failed(dir, err)
+	if err == nil && info.Mode().Type() == fs.ModeSymlink {
+		s.linked(dir)
+	}
+	return err == nil && info.IsDir()
+}
+
+func (s *survey) failed(path string, err error) {
+	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
+		s.Problems = append(s.Problems, scan.File{Path: path, Err: fmt.Errorf("look for memory: %w; check its permissions", err)})
+	}
+}
+
+func (s *survey) linked(dir string) {
+	reason := "a symlink to nothing; mend or remove it"
+	if target, err := filepath.EvalSymlinks(dir); err == nil {
+		reason = fmt.Sprintf("a symlinked folder, which is not followed; to sync it, name its target with --source %q or as a source in the configuration", target)
+	}
+	s.Problems = append(s.Problems, scan.File{Path: dir, Err: &scan.SkipError{Cause: scan.Symlink, Reason: reason}})
+}
+
+func (s *survey) use(dir string) *Use {
+	i, found := s.byDir[dir]
+	if !found {
+		i, s.byDir[dir] = len(s.uses), len(s.uses)
+		s.uses = append(s.uses, Use{Dir: dir})
+	}
+	return &s.uses[i]
+}
+
+func (s *survey) addProject(name string, paths []string) {
+	use := s.use(s.memoryDir(name))
+	use.Name, use.Paths = name, append(use.Paths, paths...)
+}
+
+// addStart records the folder that a start directory's own settings name, if any.
+func (s *survey) addStart(start, root string) (named bool) {
+	memory := s.home.configured(projectSettings(start, root)...)
+	if memory.Dir == "" || memory.Pooled {
+		return false
+	}
+	s.named[start] = memory.Dir
+	if use := s.use(memory.Dir); !slices.Contains(use.Paths, root) {
+		use.Paths = append(use.Paths, root)
+	}
+	return true
+}
+
+func (s *survey) finish() []Use {
+	pool := s.home.UserMemory().Dir
+	if pool != "" {
+		s.use(pool).Pooled = true
+	}
+	for i := range s.uses {
+		use := &s.uses[i]
+		slices.Sort(use.Paths)
+		use.Replaced = use.Name != "" && !use.Pooled && (pool != "" || len(use.Paths) > 0) &&
+			!slices.ContainsFunc(use.Paths, func(path string) bool {
+				return s.named[path] == use.Dir || s.named[path] == "" && pool == ""
+			})
+	}
+	return s.uses
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
