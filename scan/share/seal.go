@@ -1,0 +1,125 @@
+package share
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/zeebo/blake3"
+
+	"memsync/scan"
+)
+
+// Format is the version of the files that this package reads and makes.
+const Format = 1
+
+// Every file ends in a seal of two lines: the format with the file's details
+// as JSON, and the hash of all that precedes the last line. Coming last, it
+// leaves frontmatter on top and proves that the whole file has arrived.
+const (
+	detailsOpen = "\n<!-- memsync "
+	hashOpen    = "<!-- blake3 "
+	lineClose   = " -->\n"
+	hashLineLen = len(hashOpen) + 2*len(scan.Hash{}) + len(lineClose)
+)
+
+var (
+	// ErrIncomplete means that a file has no seal, as when it has half arrived.
+	ErrIncomplete = errors.New("it has not arrived whole")
+	// ErrDamaged means that a file is not what its machine wrote.
+	ErrDamaged = errors.New("changed since its machine wrote it; delete it, and that machine will write it again")
+	// ErrNewerFormat means that a later memsync wrote the file.
+	ErrNewerFormat = errors.New("written by a newer memsync; upgrade memsync on this machine")
+)
+
+func seal(text []byte, details any) ([]byte, error) {
+	encoded, err := json.Marshal(details) // escapes ">" and line ends, so the comment cannot end early
+	if err != nil {
+		return nil, err
+	}
+	file := make([]byte, 0, len(text)+len(encoded)+2*hashLineLen)
+	file = fmt.Appendf(file, "%s%s%d %s%s", text, detailsOpen, Format, encoded, lineClose)
+	return append(file, hashLine(file)...), nil
+}
+
+func hashLine(above []byte) string {
+	return hashOpen + scan.Hash(blake3.Sum256(above)).String() + lineClose
+}
+
+// unseal checks file, fills in details and returns the text above the seal.
+func unseal(file []byte, details any) ([]byte, error) {
+	start := bytes.LastIndex(file, []byte(detailsOpen))
+	if start < 0 {
+		return nil, ErrIncomplete
+	}
+	line, last, closed := bytes.Cut(file[start+len(detailsOpen):], []byte(lineClose))
+	number, encoded, _ := bytes.Cut(line, []byte(" "))
+	format, err := strconv.Atoi(string(number))
+	switch {
+	case format > Format && err == nil:
+		return nil, ErrNewerFormat
+	case !closed && bytes.HasSuffix(file, []byte("-->\r\n")):
+		return nil, fmt.Errorf("its line ends were %w", ErrDamaged)
+	case len(last) < hashLineLen:
+		return nil, ErrIncomplete
+	case format != Format, string(last) != hashLine(file[:len(file)-len(last)]), json.Unmarshal(encoded, details) != nil:
+		return nil, ErrDamaged
+	}
+	return file[:start:start], nil
+}
+
+// readSealed is unseal for the file at rel. An error names the file.
+func readSealed(tree *scan.Tree, rel string, limit int64, details any) ([]byte, error) {
+	doc, err := tree.Read(rel, limit)
+	if err != nil {
+		return nil, err
+	}
+	text, err := unseal(doc.Raw, details)
+	if err != nil {
+		return nil, fmt.Errorf("read %s: %w", doc.Path, err)
+	}
+	return text, nil
+}
+
+// An Exact string keeps its bytes in JSON, which would replace those that are
+// not UTF-8. File names and paths may hold such bytes.
+type Exact string
+
+// MarshalText percent-encodes "%" and each byte that is not UTF-8.
+func (e Exact) MarshalText() ([]byte, error) {
+	text := make([]byte, 0, len(e))
+	for rest := string(e); rest != ""; {
+		r, size := utf8.DecodeRuneInString(rest)
+		if r == '%' || r == utf8.RuneError && size == 1 {
+			text = fmt.Appendf(text, "%%%02X", rest[0])
+		} else {
+			text = append(text, rest[:size]...)
+		}
+		rest = rest[size:]
+	}
+	return text, nil
+}
+
+// UnmarshalText undoes MarshalText.
+func (e *Exact) UnmarshalText(text []byte) error {
+	decoded, err := url.PathUnescape(string(text))
+	*e = Exact(decoded)
+	return err
+}
+
+// plain makes a label from a share safe as one line and as one part of a path.
+func plain(label string) string {
+	const limit = 255
+	label = strings.Map(func(r rune) rune {
+		if r == '/' || r == '\\' || !strconv.IsPrint(r) {
+			return '-'
+		}
+		return r
+	}, strings.TrimLeft(label, "."))
+	return strings.ToValidUTF8(label[:min(len(label), limit)], "")
+}

@@ -1,0 +1,139 @@
+package share
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"memsync/scan"
+	"memsync/scan/project"
+)
+
+// Damaged is the cause of skipping a file that does not match its hash.
+const Damaged scan.Cause = "damaged"
+
+// Discover finds the folders that machines other than self put in the share
+// at dir. It reads one file for each machine. A missing share holds nothing.
+func Discover(dir, self string) scan.Discovery {
+	found := scan.Discovery{Looked: []string{dir}, Landmarks: []string{dir}}
+	names, err := MachineDirs(dir)
+	if err != nil {
+		found.Problems = append(found.Problems, scan.File{Path: dir, Err: err})
+	}
+	delete(names, self)
+	for _, name := range slices.Sorted(maps.Values(names)) {
+		manifestPath := filepath.Join(dir, name, ManifestFile)
+		found.Landmarks = append(found.Landmarks, manifestPath, filepath.Join(dir, name, ForgottenFile))
+		manifest, err := readManifest(dir, name)
+		if err != nil && !Absent(err) {
+			found.Problems = append(found.Problems, scan.File{Path: manifestPath, Err: skipIfDamaged(err)})
+		}
+		for _, listing := range manifest.Folders {
+			found.Sources = append(found.Sources, &source{listing: listing, folder: scan.Folder{
+				ID:     scan.GlobalFolderID(manifest.Machine, string(listing.ID)),
+				Dir:    filepath.Join(dir, name),
+				Kind:   scan.Shared,
+				Name:   plain(listing.Name),
+				Origin: scan.Origin{Harness: listing.Harness, Machine: manifest.Machine, Host: plain(manifest.Host)},
+				Claim:  project.Claim{Machine: manifest.Machine, Name: project.FolderID(plain(listing.Name))},
+			}})
+		}
+	}
+	return found
+}
+
+func readManifest(dir, name string) (Manifest, error) {
+	part, err := OpenPart(dir, name)
+	if err != nil {
+		return Manifest{}, err
+	}
+	defer part.Close()
+	return part.Manifest()
+}
+
+// skipIfDamaged makes damage no failure: a tool that writes a file's blocks out of order causes it too.
+func skipIfDamaged(err error) error {
+	if errors.Is(err, ErrDamaged) {
+		return &scan.SkipError{Cause: Damaged, Reason: errors.Unwrap(err).Error()}
+	}
+	return err
+}
+
+// A source is one folder of another machine. Its Dir is the machine's folder,
+// since its notes may be spread over many projects.
+type source struct {
+	folder  scan.Folder
+	listing Listing
+}
+
+func (s *source) Folder() scan.Folder { return s.folder }
+
+func (s *source) Subtrees() []scan.Subtree {
+	subtrees := make([]scan.Subtree, len(s.listing.Places))
+	for i, place := range s.listing.Places {
+		subtrees[i].Dir = filepath.Join(s.folder.Dir, filepath.FromSlash(place))
+	}
+	return subtrees
+}
+
+func (s *source) Open(context.Context) (scan.Reader, error) {
+	part, err := OpenPart(filepath.Dir(s.folder.Dir), filepath.Base(s.folder.Dir))
+	if err != nil {
+		return nil, err
+	}
+	return reader{part, s.listing}, nil
+}
+
+type reader struct {
+	part    Part
+	listing Listing
+}
+
+func (r reader) List() ([]scan.File, error) { return r.part.Files(r.listing) }
+
+func (r reader) Read(rel string) ([]scan.Document, error) {
+	entry, err := r.part.Entry(string(r.listing.ID), rel)
+	switch {
+	case Absent(err):
+		return nil, nil
+	case err != nil:
+		return nil, skipIfDamaged(err)
+	}
+	return []scan.Document{entry.document(r.part.machine, r.part.Abs(rel))}, nil
+}
+
+func (r reader) Close() error { return r.part.Close() }
+
+// Files lists the files in a folder's places, sorted by path.
+func (p Part) Files(folder Listing) ([]scan.File, error) {
+	var files []scan.File
+	for _, place := range folder.Places {
+		found, err := p.filesIn(place)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			found = []scan.File{{Path: place, Err: err}}
+		}
+		if files = append(files, found...); len(files) > scan.MaxFiles {
+			return nil, fmt.Errorf("list %s: more than %d notes from one folder; split it on its machine", p.Abs(""), scan.MaxFiles)
+		}
+	}
+	slices.SortFunc(files, func(a, b scan.File) int { return strings.Compare(a.Path, b.Path) })
+	return files, nil
+}
+
+func (p Part) filesIn(place string) ([]scan.File, error) {
+	tree, err := p.Sub(place)
+	if err != nil {
+		return nil, err
+	}
+	defer tree.Close()
+	files, err := tree.List(nil)
+	for i := range files {
+		files[i].Path = place + "/" + files[i].Path
+	}
+	return files, err
+}

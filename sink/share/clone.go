@@ -1,0 +1,217 @@
+package share
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	layout "memsync/scan/share"
+	"memsync/sink/safefile"
+)
+
+// tipRef keeps the remote's latest commit from being collected.
+const tipRef = "refs/memsync/tip"
+
+// A record is what is known of the remote. It lets an idle round start no git.
+// Like everything in the git folder it is a cache: the zero record is safe.
+type record struct {
+	// Branch is a full ref name. Tip is empty until the branch exists.
+	Branch, Tip string
+	// Root is the top level of Tip.
+	Root []treeEntry
+	// Pushed is the tree of this machine's folder while the remote has that very tree, and else empty.
+	Pushed string
+	// CheckedOut holds the tree in each other machine's folder, by name.
+	CheckedOut map[string]string
+}
+
+type treeEntry struct {
+	Mode, Type, Object string
+	Name               layout.Exact
+}
+
+func (e treeEntry) machine() string {
+	if e.Type != "tree" {
+		return ""
+	}
+	return layout.MachineOf(string(e.Name))
+}
+
+// folderOf returns a machine's entry in Root, or the zero entry.
+func (r *record) folderOf(machine string) treeEntry {
+	for _, entry := range r.Root {
+		if entry.machine() == machine {
+			return entry
+		}
+	}
+	return treeEntry{}
+}
+
+func (g *Git) gitDir() string     { return filepath.Join(g.share, ".git") }
+func (g *Git) recordPath() string { return filepath.Join(g.gitDir(), "memsync.json") }
+
+func (g *Git) load() *record {
+	var r record
+	if data, err := os.ReadFile(g.recordPath()); err != nil || json.Unmarshal(data, &r) != nil {
+		return &record{}
+	}
+	return &r
+}
+
+func (g *Git) save(r *record) error {
+	data, err := json.Marshal(r)
+	if err != nil {
+		return err
+	}
+	return safefile.Write(g.recordPath(), data)
+}
+
+func (g *Git) markUnpushed() error {
+	r := g.load()
+	if r.Pushed == "" {
+		return nil
+	}
+	r.Pushed = ""
+	return g.save(r)
+}
+
+// errUnreachable marks failures that say nothing about the clone.
+var errUnreachable = errors.New("cannot reach")
+
+func (g *Git) unreachable(err error) error {
+	return fmt.Errorf("%w %s (%w); check the address, the network, and that git can fetch from it without a prompt", errUnreachable, g.remote.public, err)
+}
+
+// ask returns the remote's default branch, or else the branch given, and its tip.
+func (g *Git) ask(ctx context.Context, known string) (branch, tip string, err error) {
+	branch = known
+	out, err := g.run(ctx, "ls-remote", "--symref", "--", g.remote.public, "HEAD", "refs/heads/*")
+	if err != nil {
+		return "", "", g.unreachable(err)
+	}
+	tips := map[string]string{}
+	for line := range strings.SplitSeq(out, "\n") {
+		value, name, _ := strings.Cut(line, "\t")
+		if target, isLink := strings.CutPrefix(value, "ref: "); !isLink {
+			tips[name] = value
+		} else if name == "HEAD" && strings.HasPrefix(target, "refs/heads/") && !strings.ContainsAny(target, ":*") {
+			branch = target
+		}
+	}
+	return branch, tips[branch], nil
+}
+
+// fetch brings the record up to date, and gives this machine its own folder back if it has none.
+func (g *Git) fetch(ctx context.Context) error {
+	err := g.mending(ctx, g.update)
+	if err != nil && !errors.Is(err, errUnreachable) {
+		return fmt.Errorf("fetch from %s into %s: %w", g.remote.public, g.share, err)
+	}
+	return err
+}
+
+func (g *Git) update(ctx context.Context) error {
+	r := g.load()
+	branch, tip, err := g.ask(ctx, r.Branch)
+	if err != nil {
+		return err
+	}
+	if r.Branch == "" {
+		if r.Branch, err = g.clone(ctx); err != nil {
+			return err
+		}
+		if branch, tip, err = g.ask(ctx, r.Branch); err != nil {
+			return err
+		}
+	} else if branch == r.Branch && tip == r.Tip {
+		return g.recoverOwn(ctx, r)
+	}
+	r.Branch, r.Tip, r.Root = branch, "", nil
+	if tip != "" {
+		if r.Tip, r.Root, err = g.download(ctx, branch); err != nil {
+			return err
+		}
+	}
+	if r.folderOf(g.id.Machine).Object != r.Pushed {
+		r.Pushed = ""
+	}
+	if err := g.save(r); err != nil {
+		return err
+	}
+	return g.recoverOwn(ctx, r)
+}
+
+// clone makes the git folder afresh, and returns the branch to start an empty
+// remote with. Only a clone learns that name.
+func (g *Git) clone(ctx context.Context) (branch string, err error) {
+	if err := errors.Join(safefile.MakeDir(g.share), os.RemoveAll(g.gitDir())); err != nil {
+		return "", err
+	}
+	_, err = g.run(ctx, "clone", "--quiet", "--bare", "--no-local", "--single-branch", "--no-tags", "--template=", "--", g.remote.public, g.gitDir())
+	if err != nil {
+		return "", g.unreachable(err)
+	}
+	if err := safefile.Write(filepath.Join(g.gitDir(), "info", "attributes"), []byte(noAttributes)); err != nil {
+		return "", err
+	}
+	if branch, err = g.run(ctx, "symbolic-ref", "HEAD"); err != nil {
+		return "", fmt.Errorf("%w; give the remote a default branch", err)
+	}
+	return branch, nil
+}
+
+func (g *Git) download(ctx context.Context, branch string) (tip string, root []treeEntry, err error) {
+	_, err = g.run(ctx, "fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--", g.remote.public, "+"+branch+":"+tipRef)
+	if err != nil {
+		return "", nil, err
+	}
+	if tip, err = g.run(ctx, "rev-parse", "--verify", tipRef); err != nil {
+		return "", nil, err
+	}
+	listing, err := g.run(ctx, "ls-tree", "-z", "--full-tree", tip)
+	for line := range strings.SplitSeq(listing, "\x00") {
+		details, name, _ := strings.Cut(line, "\t")
+		if fields := strings.Fields(details); len(fields) == 3 {
+			root = append(root, treeEntry{fields[0], fields[1], fields[2], layout.Exact(name)})
+		}
+	}
+	return tip, root, err
+}
+
+// mending runs step, and again if a crash had left the git folder locked or damaged.
+func (g *Git) mending(ctx context.Context, step func(context.Context) error) error {
+	err := step(ctx)
+	if err == nil || errors.Is(err, errUnreachable) || !g.mend(ctx) {
+		return err
+	}
+	return step(ctx)
+}
+
+// mend reports whether it found anything to mend. It keeps the machines' folders.
+func (g *Git) mend(ctx context.Context) (mended bool) {
+	if ctx.Err() != nil {
+		return false
+	}
+	// The caller has the clone to itself, so any lock is a dead process's.
+	_ = filepath.WalkDir(g.gitDir(), func(path string, _ fs.DirEntry, _ error) error {
+		mended = strings.HasSuffix(path, ".lock") && os.Remove(path) == nil || mended
+		return nil
+	})
+	r := g.load()
+	if r.Branch == "" {
+		return mended
+	}
+	args := []string{"fsck", "--no-dangling", "--no-progress"}
+	if r.Tip != "" {
+		args = append(args, r.Tip)
+	}
+	if _, err := g.run(ctx, args...); err == nil || ctx.Err() != nil {
+		return mended
+	}
+	return os.Remove(g.recordPath()) == nil && g.update(ctx) == nil
+}

@@ -1,0 +1,73 @@
+// Package share writes this machine's part of a share: a synced folder, or a
+// private clone of a git repository. The layout is in package scan/share.
+package share
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"memsync/scan"
+	layout "memsync/scan/share"
+	"memsync/sink"
+	"memsync/sink/safefile"
+)
+
+// Traits say which notes a share takes.
+var Traits = sink.Traits{Local: true, MirrorsFiles: true, OwnNotesOnly: true}
+
+// An Identity is the machine that writes.
+type Identity struct {
+	// Machine is its random id, and Host only a label.
+	Machine, Host string
+	// Forgotten is published for the other machines.
+	Forgotten scan.Forgettings
+}
+
+// A Sink is a share in a folder that something else carries between machines.
+type Sink struct{ part }
+
+// NewFolder returns the sink for the share at dir, which need not exist yet.
+func NewFolder(dir string, id Identity) *Sink { return &Sink{part{share: dir, id: id}} }
+
+// Apply writes the changes, unless the share seems to be unmounted.
+func (s *Sink) Apply(ctx context.Context, changes []sink.Change) ([]sink.Outcome, error) {
+	if err := s.checkMounted(changes); err != nil {
+		return nil, err
+	}
+	return s.apply(ctx, changes, s.placeMarker)
+}
+
+// Preview says what Apply would answer.
+func (s *Sink) Preview(ctx context.Context, changes []sink.Change) ([]sink.Outcome, error) {
+	if err := s.checkMounted(changes); err != nil {
+		return nil, err
+	}
+	return s.part.Preview(ctx, changes)
+}
+
+// Finish publishes the forgotten notes.
+func (s *Sink) Finish(ctx context.Context) error { return s.announce(ctx, s.placeMarker) }
+
+// Check verifies every file that this machine has in the share.
+func (s *Sink) Check(context.Context) error { return s.verify() }
+
+func (s *Sink) marker() string { return filepath.Join(s.share, layout.MarkerDir) }
+
+func (s *Sink) placeMarker() error { return safefile.MakeDir(s.marker()) }
+
+// checkMounted refuses to start afresh where notes were delivered before.
+func (s *Sink) checkMounted(changes []sink.Change) error {
+	if !slices.ContainsFunc(changes, func(c sink.Change) bool { return c.LastMark != "" }) {
+		return nil
+	}
+	if _, err := os.Lstat(s.marker()); err == nil {
+		return nil
+	}
+	if machines, err := layout.MachineDirs(s.share); err != nil || len(machines) > 0 {
+		return err
+	}
+	return fmt.Errorf("the share %s is missing or empty; mount it or, to start it afresh, create the folder %s", s.share, s.marker())
+}
