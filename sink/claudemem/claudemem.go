@@ -1,0 +1,225 @@
+// Package claudemem delivers notes to claude-mem through its worker's HTTP
+// interface. It never opens claude-mem's database.
+//
+// Each revision of a note is a row, whose metadata names the notes that it was
+// made for. Only rows with that metadata are ever removed.
+package claudemem
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"time"
+
+	"memsync/scan/project"
+	"memsync/sink"
+	"memsync/sink/internal/httpjson"
+)
+
+// Traits say which notes the sink takes.
+var Traits = sink.Traits{IgnoresRestamps: true}
+
+const (
+	// inFlight keeps the worker's one thread busy without starving its hooks.
+	inFlight = 4
+	// clockSlack allows for rounding between a file's time and its row's.
+	clockSlack = time.Minute
+)
+
+// Options configure the sink.
+type Options struct {
+	// URL is the worker's address. When empty, the worker is found as
+	// claude-mem's own clients find it.
+	URL string
+}
+
+// A Sink writes to one claude-mem worker.
+type Sink struct {
+	worker       worker
+	settingsPath string
+	excluded     exclusions
+	// listed holds the projects whose rows are all known.
+	listed map[string]*listing
+}
+
+// New reads claude-mem's settings. It opens no connection.
+func New(options Options) (*Sink, error) {
+	file, err := loadSettings()
+	if err == nil && options.URL == "" {
+		options.URL, err = file.workerURL()
+	}
+	if err != nil {
+		return nil, err
+	}
+	client, err := httpjson.New(options.URL)
+	if err != nil {
+		return nil, fmt.Errorf("find claude-mem's worker: %w", err)
+	}
+	return &Sink{
+		worker:       worker{client, file.tokenFor(client.Address())},
+		settingsPath: file.path,
+		excluded:     parseExclusions(file.get(excludedKey)),
+		listed:       map[string]*listing{},
+	}, nil
+}
+
+// Address returns the worker's URL, without credentials.
+func (s *Sink) Address() string { return s.worker.Address() }
+
+// Close drops the connections to the worker.
+func (s *Sink) Close() error {
+	s.worker.Close()
+	return nil
+}
+
+// Apply implements [sink.Sink].
+func (s *Sink) Apply(ctx context.Context, changes []sink.Change) ([]sink.Outcome, error) {
+	outcomes, err := s.apply(ctx, changes, false)
+	var positions []int
+	var undecided []sink.Change
+	for i, outcome := range outcomes {
+		if outcome.Status == sink.Pending {
+			positions, undecided = append(positions, i), append(undecided, changes[i])
+		}
+	}
+	if err == nil && len(undecided) > 0 {
+		var decided []sink.Outcome
+		decided, err = s.apply(ctx, undecided, true)
+		for i, outcome := range decided {
+			outcomes[positions[i]] = outcome
+		}
+	}
+	return outcomes, s.explain(err)
+}
+
+// apply leaves a change pending, with no error, when its save met a row that
+// is older than those listed: it takes a thorough look to tell whose that is.
+func (s *Sink) apply(ctx context.Context, changes []sink.Change, thorough bool) ([]sink.Outcome, error) {
+	listings, err := s.list(ctx, changes, thorough)
+	if err != nil {
+		return make([]sink.Outcome, len(changes)), err
+	}
+	p := s.newPlan(changes, listings)
+	ends, rows := make([]sink.Outcome, len(p.edits)), make([][]row, len(p.edits))
+	err = httpjson.Each(ctx, len(p.edits), inFlight, func(i int) (err error) {
+		e := p.edits[i]
+		rows[i], err = s.worker.run(ctx, e)
+		if reason, ok := errors.AsType[refusal](err); ok {
+			ends[i] = sink.Outcome{Status: sink.Parked, Reason: string(reason)}
+			return nil
+		}
+		if err == nil && (!e.listing.partial || rows[i][0].id > e.listing.lastID) {
+			ends[i].Status = sink.Done
+		}
+		return err
+	})
+	for i, e := range p.edits {
+		if ends[i].Status == sink.Done {
+			foreign := slices.DeleteFunc(e.listing.rows[e.content], func(r row) bool { return !r.foreign() })
+			e.listing.rows[e.content] = append(foreign, rows[i]...)
+			continue
+		}
+		delete(s.listed, e.project)
+		for _, position := range e.changes {
+			if p.outcomes[position].Status != sink.Pending {
+				p.outcomes[position] = ends[i]
+			}
+		}
+	}
+	return p.outcomes, err
+}
+
+// Preview implements [sink.Previewer]. It reads the worker's rows afresh.
+func (s *Sink) Preview(ctx context.Context, changes []sink.Change) ([]sink.Outcome, error) {
+	clear(s.listed)
+	listings, err := s.list(ctx, changes, true)
+	if err != nil {
+		return make([]sink.Outcome, len(changes)), s.explain(err)
+	}
+	return s.newPlan(changes, listings).outcomes, nil
+}
+
+// list returns the rows of the projects that the changes concern.
+func (s *Sink) list(ctx context.Context, changes []sink.Change, thorough bool) (map[string]*listing, error) {
+	horizons := s.horizons(changes, thorough)
+	projects := slices.Sorted(maps.Keys(horizons))
+	found := make([]*listing, len(projects))
+	err := httpjson.Each(ctx, len(projects), inFlight, func(i int) (err error) {
+		if found[i] = s.listed[projects[i]]; found[i] == nil {
+			found[i], err = s.worker.list(ctx, projects[i], horizons[projects[i]])
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	listings := make(map[string]*listing, len(projects))
+	for i, key := range projects {
+		if listings[key] = found[i]; !found[i].partial {
+			s.listed[key] = found[i]
+		}
+	}
+	return listings, nil
+}
+
+// horizons says how far back each project's rows matter. A project can have
+// years of them, and no import of an edit is older than the edit.
+func (s *Sink) horizons(changes []sink.Change, thorough bool) map[string]time.Time {
+	horizons := map[string]time.Time{}
+	need := func(key string, since time.Time) {
+		if earlier, ok := horizons[key]; key != "" && (!ok || since.Before(earlier)) {
+			horizons[key] = since
+		}
+	}
+	for _, change := range changes {
+		var since time.Time
+		switch {
+		case removes(change.Op):
+			need(projectKey(change.Ref), since)
+		case change.Op == sink.Put && s.obstacle(change.Project) == "":
+			if !thorough && !change.Refill {
+				since = change.Note.Modified.Add(-clockSlack)
+			}
+			need(projectKey(change.Ref), since)
+			need(guessedKey(change.Project), since)
+		}
+	}
+	return horizons
+}
+
+// Check implements [sink.Checker]. A listing, unlike the health routes, needs the token.
+func (s *Sink) Check(ctx context.Context) error {
+	_, _, err := s.worker.page(ctx, project.UserWide.Name, 0)
+	return s.explain(err)
+}
+
+// Advice implements [sink.Advisor].
+func (s *Sink) Advice(run sink.Run) []string {
+	if run.Delivered == 0 {
+		return nil
+	}
+	advice := []string{"claude-mem finds these notes by search; it does not show them at the start of a session."}
+	if len(run.Altered) > 0 {
+		advice = append(advice, "claude-mem's own `memory ingest` reads the raw files, and would store what memsync masked or left out.")
+	}
+	return advice
+}
+
+// explain adds the next step to an error.
+func (s *Sink) explain(err error) error {
+	if err == nil || errors.Is(err, context.Canceled) {
+		return err
+	}
+	switch status := httpjson.Status(err); {
+	case status == http.StatusUnauthorized:
+		return fmt.Errorf("%w; set %s to the worker's token, in the environment or in %s", err, tokenKey, s.settingsPath)
+	case status >= http.StatusInternalServerError || status == http.StatusTooManyRequests:
+		return fmt.Errorf("%w; try again, and if it lasts restart claude-mem's worker with `npx claude-mem restart`", err)
+	case status != 0 || errors.Is(err, errNotWorker):
+		return fmt.Errorf("%w; check that this is the address of claude-mem's worker", err)
+	}
+	return fmt.Errorf("%w; start claude-mem's worker with `npx claude-mem start`, or check its address", err)
+}

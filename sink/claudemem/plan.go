@@ -1,0 +1,99 @@
+package claudemem
+
+import (
+	"slices"
+
+	"memsync/scan"
+	"memsync/sink"
+)
+
+// An edit is all that a batch does to one content of one project. Edits touch
+// no row in common, so they may run in any order.
+type edit struct {
+	target
+	listing *listing
+	// leaving and arriving are the notes that stop and start owning the content.
+	leaving  []string
+	arriving []*scan.Note
+	// changes are the positions in the batch that depend on the edit.
+	changes []int
+}
+
+type target struct {
+	project string
+	content content
+}
+
+// A plan is what a batch comes to, and its outcomes if every edit succeeds.
+type plan struct {
+	outcomes []sink.Outcome
+	edits    []*edit
+	listings map[string]*listing
+	byTarget map[target]*edit
+}
+
+// removes reports whether op takes rows away. As with claude-mem's own import,
+// the rows of a note that was deleted or excluded stay.
+func removes(op sink.Op) bool { return op == sink.Undo || op == sink.Forget || op == sink.Move }
+
+// newPlan decides, with no I/O, what each change calls for.
+func (s *Sink) newPlan(changes []sink.Change, listings map[string]*listing) *plan {
+	p := &plan{outcomes: make([]sink.Outcome, len(changes)), listings: listings, byTarget: map[target]*edit{}}
+	type filing struct{ project, note string }
+	putHere := map[filing]bool{}
+	for _, change := range changes {
+		if change.Op == sink.Put {
+			putHere[filing{projectKey(change.Ref), change.ID()}] = true
+		}
+	}
+	revisions := map[string]map[string][]content{}
+	for i, change := range changes {
+		p.outcomes[i].Status = sink.Unchanged
+		project, note := projectKey(change.Ref), change.ID()
+		switch {
+		case change.Op == sink.Put:
+			if reason := s.obstacle(change.Project); reason != "" {
+				p.outcomes[i] = sink.Outcome{Status: sink.Waiting, Reason: reason}
+			} else {
+				p.put(i, project, change.Note)
+			}
+		case change.Op == sink.Move && putHere[filing{project, note}]:
+			// claude-mem knows both projects by one name, so the history stays.
+		case removes(change.Op):
+			if revisions[project] == nil {
+				revisions[project] = listings[project].revisions()
+			}
+			for _, c := range revisions[project][note] {
+				e := p.join(i, target{project, c})
+				e.leaving = append(e.leaving, note)
+			}
+		}
+	}
+	return p
+}
+
+func (p *plan) put(i int, project string, note *scan.Note) {
+	t := target{project, contentOf(platformOf(note), note.Title, note.Body)}
+	if p.listings[project].adoptable(t.content) || p.listings[guessedKey(note.Project)].adoptable(t.content) {
+		return
+	}
+	own := p.listings[project].own(t.content)
+	leaves := p.byTarget[t] != nil && slices.Contains(p.byTarget[t].leaving, note.ID())
+	if len(own) == 1 && slices.Contains(own[0].notes, note.ID()) && !leaves {
+		return
+	}
+	e := p.join(i, t)
+	e.arriving = append(e.arriving, note)
+}
+
+// join makes change i depend on the edit of t.
+func (p *plan) join(i int, t target) *edit {
+	e := p.byTarget[t]
+	if e == nil {
+		e = &edit{target: t, listing: p.listings[t.project]}
+		p.byTarget[t], p.edits = e, append(p.edits, e)
+	}
+	e.changes = append(e.changes, i)
+	p.outcomes[i].Status = sink.Done
+	return e
+}

@@ -1,0 +1,151 @@
+package claudemem
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"memsync/sink/internal/httpjson"
+)
+
+// pageSize is the most rows that the worker lists at once.
+const pageSize = 100
+
+var errNotWorker = errors.New("the server does not answer as claude-mem's worker does")
+
+// A refusal is the worker's last word on one note.
+type refusal string
+
+func (r refusal) Error() string { return string(r) }
+
+// A worker is claude-mem's HTTP interface.
+type worker struct {
+	*httpjson.Client
+	token string
+}
+
+func (w worker) call(ctx context.Context, request httpjson.Request, reply any) error {
+	if w.token != "" {
+		request.Header = http.Header{"X-Claude-Mem-Token": {w.token}}
+	}
+	return w.Do(ctx, request, reply)
+}
+
+func (w worker) page(ctx context.Context, project string, offset int) (items []observation, more bool, err error) {
+	var reply struct {
+		Items   []observation `json:"items"`
+		HasMore bool          `json:"hasMore"`
+	}
+	query := url.Values{"project": {project}, "offset": {strconv.Itoa(offset)}, "limit": {strconv.Itoa(pageSize)}}
+	err = w.call(ctx, httpjson.Request{Method: http.MethodGet, Path: "/api/observations", Query: query}, &reply)
+	if err == nil && reply.Items == nil {
+		err = fmt.Errorf("list rows at %s: %w", w.Address(), errNotWorker)
+	}
+	return reply.Items, reply.HasMore, err
+}
+
+// lookUp returns whole rows. Those that have gone are left out.
+func (w worker) lookUp(ctx context.Context, ids []int64) (found []observation, err error) {
+	if len(ids) > 0 {
+		body := map[string][]int64{"ids": ids}
+		err = w.call(ctx, httpjson.Request{Method: http.MethodPost, Path: "/api/observations/batch", Body: body}, &found)
+	}
+	return found, err
+}
+
+// list reads a project's rows, newest first, at least as far back as since.
+func (w worker) list(ctx context.Context, project string, since time.Time) (*listing, error) {
+	l := &listing{rows: map[content][]row{}, partial: true}
+	seen := map[int64]bool{} // a row stored meanwhile pushes another onto the next page
+	for offset := 0; ; {
+		items, more, err := w.page(ctx, project, offset)
+		if err != nil {
+			return nil, err
+		}
+		owners, err := w.ownersOf(ctx, items)
+		if err != nil {
+			return nil, err
+		}
+		known := len(seen)
+		for _, item := range items {
+			if !seen[item.ID] {
+				c := contentOf(item.Platform, item.Title, item.Text)
+				l.rows[c] = append(l.rows[c], newRow(item.ID, owners[item.ID]))
+				l.lastID, seen[item.ID] = max(l.lastID, item.ID), true
+			}
+		}
+		if l.partial = more; more && len(seen) == known {
+			return nil, fmt.Errorf("list rows at %s: the list does not advance", w.Address())
+		}
+		if !more || items[len(items)-1].Created < since.UnixMilli() {
+			return l, nil
+		}
+		offset += len(items)
+	}
+}
+
+// ownersOf looks up the listed rows that were saved, not observed in a session.
+func (w worker) ownersOf(ctx context.Context, items []observation) (map[int64][]owner, error) {
+	var ids []int64
+	for _, item := range items {
+		if strings.HasPrefix(item.Session, "manual-") {
+			ids = append(ids, item.ID)
+		}
+	}
+	saved, err := w.lookUp(ctx, ids)
+	owners := make(map[int64][]owner, len(saved))
+	for _, o := range saved {
+		owners[o.ID] = o.owners()
+	}
+	return owners, err
+}
+
+// A memory is a request to save.
+type memory struct {
+	Project  string   `json:"project"`
+	Title    string   `json:"title"`
+	Text     string   `json:"text"`
+	Metadata metadata `json:"metadata"`
+}
+
+// save returns the id of the new row, or of an earlier one with the same title and text.
+func (w worker) save(ctx context.Context, m memory) (int64, error) {
+	var reply struct {
+		Success bool  `json:"success"`
+		Skipped bool  `json:"skipped"`
+		ID      int64 `json:"id"`
+	}
+	err := w.call(ctx, httpjson.Request{Method: http.MethodPost, Path: "/api/memory/save", Body: m}, &reply)
+	switch status := httpjson.Status(err); {
+	case status == http.StatusBadRequest || status == http.StatusRequestEntityTooLarge:
+		return 0, refusal(fmt.Sprintf("claude-mem refuses the note with status %d", status))
+	case err != nil:
+		return 0, err
+	case reply.Skipped:
+		return 0, refusal("claude-mem is set to skip the note's project")
+	case !reply.Success || reply.ID <= 0:
+		return 0, fmt.Errorf("save a note at %s: %w", w.Address(), errNotWorker)
+	}
+	return reply.ID, nil
+}
+
+func (w worker) remove(ctx context.Context, id int64) error {
+	err := w.call(ctx, httpjson.Request{Method: http.MethodDelete, Path: "/api/observation/" + strconv.FormatInt(id, 10)}, nil)
+	if reply, ok := errors.AsType[*httpjson.StatusError](err); ok {
+		switch {
+		// A 404 that is not JSON is from a worker without the route.
+		case reply.Status == http.StatusNotFound && json.Valid(reply.Body):
+			return nil
+		case bytes.Contains(reply.Body, []byte("unreplicated delete")):
+			return refusal(fmt.Sprintf("claude-mem keeps its row %d until its cloud sync is available again", id))
+		}
+	}
+	return err
+}
