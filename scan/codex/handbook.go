@@ -1,0 +1,64 @@
+package codex
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"memsync/scan"
+)
+
+var groupTitle = lazy(`(?i)^\**task[ _-]?group\b\**[\s\d]*[:：.–—-]?\**\s*`)
+
+func isGroupTitle(title string) bool { return groupTitle().MatchString(title) }
+
+// TaskGroups returns the sections of a MEMORY.md, each of which is a note: its
+// task groups, and any text outside them. It returns none for a file without a
+// task group, which is one note.
+func TaskGroups(raw []byte) []Section {
+	sections := split(textOf(raw), 1, isGroupTitle)
+	if !slices.ContainsFunc(sections, func(s Section) bool { return isGroupTitle(s.Title) }) {
+		return nil
+	}
+	return sections
+}
+
+// handbook returns the task groups of MEMORY.md that are Codex's own knowledge.
+func (r *reader) handbook(tree *scan.Tree, file scan.Document) ([]scan.Document, error) {
+	imported, err := r.importedThreads()
+	if err != nil {
+		return nil, err
+	}
+	evidence := newEvidence(tree, imported)
+	groups := TaskGroups(file.Raw)
+	if groups == nil {
+		basis := evidence.basis(textOf(file.Raw))
+		if basis.onlyImports() {
+			return nil, nil
+		}
+		if basis.namesProjects() {
+			file.Claim = evidence.claim(basis, stem(handbookFile))
+		}
+		return []scan.Document{file}, nil
+	}
+	var docs []scan.Document
+	cutter := cutter{file: file, dir: stem(handbookFile), seen: map[string]int{}}
+	for _, group := range groups {
+		basis := evidence.basis(group.Text)
+		if !group.hasContent() || basis.onlyImports() {
+			continue
+		}
+		title := cmp.Or(groupTitle().ReplaceAllString(r.maskedTitle(group), ""), "Memory handbook")
+		doc := cutter.cut(group, title)
+		doc.Type, doc.Claim = "project", evidence.claim(basis, title)
+		docs = append(docs, doc)
+	}
+	return docs, nil
+}
+
+// citesImport reports whether a line refers to a note that came from another agent.
+func citesImport(line string) bool {
+	line = strings.ReplaceAll(line, `\`, "/")
+	return slices.ContainsFunc([]string{ImportExtension + "/", OwnExtension + "/", "source=external_agent_import", "source=memsync"},
+		func(marker string) bool { return strings.Contains(line, marker) })
+}

@@ -1,0 +1,112 @@
+// Package codex knows the layout of Codex's memory, and reads it as a source.
+//
+// A Codex home has up to two memory roots, "memories" (v1) and "memories_v2".
+// Together they are one source, whose keys do not say which root holds a note.
+package codex
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/pelletier/go-toml/v2"
+)
+
+// A Home is Codex's folder, by its absolute path. It need not exist.
+type Home struct{ Dir string }
+
+// FindHome returns $CODEX_HOME, or else ~/.codex.
+func FindHome() (Home, error) {
+	if dir := os.Getenv("CODEX_HOME"); dir != "" {
+		dir, err := filepath.Abs(dir)
+		return Home{Dir: dir}, err
+	}
+	user, err := os.UserHomeDir()
+	if err != nil {
+		return Home{}, fmt.Errorf("find Codex's home: %w; set CODEX_HOME", err)
+	}
+	return Home{Dir: filepath.Join(user, ".codex")}, nil
+}
+
+// A Root is a folder that Codex keeps memory in. It need not exist.
+type Root struct{ Dir string }
+
+// V1 returns the root of Codex's first layout.
+func (h Home) V1() Root { return Root{filepath.Join(h.Dir, "memories")} }
+
+// V2 returns the root of Codex's second layout.
+func (h Home) V2() Root { return Root{filepath.Join(h.Dir, "memories_v2")} }
+
+// Roots returns both roots, in the order in which Codex locks them.
+func (h Home) Roots() []Root { return []Root{h.V1(), h.V2()} }
+
+// Name returns the last part of the root's path.
+func (r Root) Name() string { return filepath.Base(r.Dir) }
+
+// LockPath returns the file that Codex locks while it changes the root.
+func (r Root) LockPath() string { return r.Dir + ".lock" }
+
+// Exists reports whether the root is a folder. A link is not: Codex refuses it.
+func (r Root) Exists() bool {
+	info, err := os.Lstat(r.Dir)
+	return err == nil && info.IsDir()
+}
+
+// Settings are what config.toml says of memory. A profile or a project's own
+// configuration can override them for a session.
+type Settings struct {
+	// Enabled is [features] memories, which is off by default.
+	Enabled bool
+	// Version is "v1", "v2" or empty.
+	Version string
+	// DualWrite is nil when unset, which differs from false.
+	DualWrite *bool
+}
+
+// ConfigPath returns the path of config.toml.
+func (h Home) ConfigPath() string { return filepath.Join(h.Dir, "config.toml") }
+
+// Settings reads config.toml. A missing file gives Codex's defaults, and so
+// does an error.
+func (h Home) Settings() (Settings, error) {
+	raw, err := os.ReadFile(h.ConfigPath())
+	if errors.Is(err, fs.ErrNotExist) {
+		return Settings{}, nil
+	}
+	if err != nil {
+		return Settings{}, err
+	}
+	var config struct {
+		Features struct{ Memories bool }
+		Memories struct {
+			Version   string
+			DualWrite *bool `toml:"dual_write"`
+		}
+	}
+	if err := toml.Unmarshal(bytes.TrimPrefix(raw, []byte(byteOrderMark)), &config); err != nil {
+		// The library's message may quote the file, which can hold keys.
+		where := "it"
+		if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
+			line, _ := syntax.Position()
+			where = fmt.Sprintf("line %d", line)
+		}
+		return Settings{}, fmt.Errorf("read %s: %s is not valid configuration; correct it", h.ConfigPath(), where)
+	}
+	return Settings{Enabled: config.Features.Memories, Version: config.Memories.Version, DualWrite: config.Memories.DualWrite}, nil
+}
+
+// Live returns the root that Codex's sessions read when memory is on. With no
+// version set, anything called "memories" selects v1, even an empty folder.
+func (h Home) Live(settings Settings) Root {
+	if settings.Version == "v2" {
+		return h.V2()
+	}
+	_, err := os.Stat(h.V1().Dir)
+	if err == nil || settings.Version == "v1" || settings.DualWrite != nil && !*settings.DualWrite {
+		return h.V1()
+	}
+	return h.V2()
+}

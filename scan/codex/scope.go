@@ -1,0 +1,182 @@
+package codex
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"memsync/scan"
+	"memsync/scan/project"
+)
+
+// A basis is what a task group says that it rests on.
+type basis struct {
+	// native and imported count the citations of each kind.
+	native, imported int
+	// cwds has the directory of each cited thread or import, or "" where unknown.
+	cwds []string
+	// appliesTo has the model's own words about the group's directories.
+	appliesTo []string
+}
+
+func (b basis) onlyImports() bool   { return b.imported > 0 && b.native == 0 }
+func (b basis) namesProjects() bool { return len(b.cwds)+len(b.appliesTo) > 0 }
+
+// evidence looks up what the groups of one MEMORY.md cite.
+type evidence struct {
+	tree     *scan.Tree
+	imported map[string]bool
+	rollouts map[string]rollout
+	projects *project.Registry
+}
+
+func newEvidence(tree *scan.Tree, imported map[string]bool) *evidence {
+	return &evidence{tree: tree, imported: imported, rollouts: map[string]rollout{}, projects: project.NewRegistry(project.Known{})}
+}
+
+var (
+	citedFile     = lazy(`rollout_summaries[/\\]([^\s/\\()<>*]+\.md)|\b(\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-[^\s/\\()]+\.md) \(`)
+	citedThread   = lazy(`\bthread_id=([\w-]+)`)
+	citedCwd      = lazy(`\bcwd=(.*?)(?:[,;] *\w+=|\)?\s*$)`)
+	appliesToLine = lazy(`(?i)^[\s*-]*applies_to\**:\**(.*?)(?:reuse_rule\b|\s*$)`)
+)
+
+func submatch(match []string) string {
+	if match == nil {
+		return ""
+	}
+	return cmp.Or(match[1:]...)
+}
+
+func (e *evidence) basis(text string) basis {
+	var b basis
+	for line := range strings.Lines(text) {
+		if match := appliesToLine().FindStringSubmatch(line); match != nil {
+			b.appliesTo = append(b.appliesTo, match[1])
+			continue
+		}
+		var file, thread string
+		if strings.Contains(line, ".md") || strings.Contains(line, "thread_id=") {
+			file, thread = submatch(citedFile().FindStringSubmatch(line)), submatch(citedThread().FindStringSubmatch(line))
+		}
+		var cited rollout
+		switch {
+		case citesImport(line):
+			b.imported++
+		case strings.Contains(line, "[ad-hoc note]"), strings.Contains(line, "ad_hoc"):
+			b.native++
+			continue
+		case file == "" && thread == "":
+			continue
+		default:
+			if cited = e.rollout(file); e.imported[cmp.Or(cited.thread, thread)] {
+				b.imported++
+			} else {
+				b.native++
+			}
+		}
+		// Codex writes a rollout's header; a model writes the citation.
+		b.cwds = append(b.cwds, cmp.Or(cited.cwd, cleanPath(submatch(citedCwd().FindStringSubmatch(line)))))
+	}
+	return b
+}
+
+// rollout returns the header of a cited summary, or nothing once it has expired.
+func (e *evidence) rollout(name string) rollout {
+	parsed, known := e.rollouts[name]
+	if !known && name != "" {
+		if doc, err := e.tree.Read(rolloutDir+"/"+name, MaxHandbookBytes); err == nil {
+			whole := parseRollout(textOf(doc.Raw))
+			parsed = rollout{thread: strings.Clone(whole.thread), cwd: strings.Clone(whole.cwd)}
+		}
+		e.rollouts[name] = parsed
+	}
+	return parsed
+}
+
+// claim returns the one project that a group is about. A group about several,
+// or about one that cannot be told, becomes a project of its own.
+func (e *evidence) claim(b basis, maskedTitle string) project.Claim {
+	cited := slices.DeleteFunc(slices.Clone(b.cwds), func(cwd string) bool { return cwd == "" })
+	var stated []string
+	for _, prose := range b.appliesTo {
+		stated = append(stated, pathsIn(prose, cited)...)
+	}
+	cwds := cited
+	if len(cited) == 0 || len(cited) < len(b.cwds) || len(stated) > 1 {
+		cwds = append(cwds, stated...)
+	}
+	elsewhere := func(cwd string) bool {
+		return cwd == "" || cwd != cwds[0] && e.projects.Around(cwd).ID != e.projects.Around(cwds[0]).ID
+	}
+	if len(cwds) == 0 || slices.ContainsFunc(cwds, elsewhere) {
+		return unknownProject(maskedTitle)
+	}
+	// Of a project's checkouts, the first in order: the model reorders tasks.
+	return project.Claim{Path: slices.Min(cwds)}
+}
+
+func unknownProject(maskedTitle string) project.Claim {
+	return project.Claim{Name: "codex-" + slug(maskedTitle)}
+}
+
+const pathStart = `/|~[/\\]|\$HOME\b|[A-Za-z]:[/\\]|\\\\`
+
+var (
+	absolute    = lazy(`^(?:` + pathStart + `)`)
+	pathInProse = lazy("(?:^|[\\s,;=|(`'\"])((?:" + pathStart + `)\S)`)
+)
+
+// pathsIn returns the directories named in a model's prose, and "" for each
+// whose end cannot be told. A path with spaces must exist or be among known.
+func pathsIn(prose string, known []string) []string {
+	const maxWords = 12
+	var paths []string
+	starts := pathInProse().FindAllStringSubmatchIndex(prose, -1)
+	for i, start := range starts {
+		end := len(prose)
+		if i+1 < len(starts) {
+			end = starts[i+1][0]
+		}
+		phrase, _, _ := strings.Cut(prose[start[2]:end], ";")
+		phrase, _, _ = strings.Cut(phrase, "`")
+		words := strings.Split(strings.TrimSpace(phrase), " ")
+		found := ""
+		for n := min(len(words), maxWords); n > 0 && found == ""; n-- {
+			candidate := cleanPath(strings.TrimRight(strings.Join(words[:n], " "), ",."))
+			if len(words) == 1 || slices.Contains(known, candidate) || isDir(candidate) {
+				found = candidate
+			}
+		}
+		paths = append(paths, found)
+	}
+	return paths
+}
+
+// cleanPath returns the usual spelling of a directory on any system, or "" for
+// text that is not one absolute path.
+func cleanPath(text string) string {
+	dir := strings.Trim(text, " \t`'\"")
+	if share, ok := strings.CutPrefix(dir, `\\?\UNC\`); ok {
+		dir = `\\` + share
+	}
+	dir = strings.TrimPrefix(dir, `\\?\`)
+	if !absolute().MatchString(dir) || strings.ContainsAny(dir, "*<>\x00") {
+		return ""
+	}
+	for _, alias := range []string{"~", "$HOME"} {
+		if rest, ok := strings.CutPrefix(dir, alias); ok {
+			home, err := os.UserHomeDir()
+			if err != nil {
+				return ""
+			}
+			return filepath.Join(home, rest)
+		}
+	}
+	if trimmed := strings.TrimRight(dir, `/\`); trimmed != "" && !strings.HasSuffix(trimmed, ":") {
+		return trimmed
+	}
+	return dir
+}

@@ -1,0 +1,141 @@
+package codex
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"sync"
+	"unicode"
+
+	"memsync/scan"
+)
+
+// A Section is a heading and the lines up to the next, or what precedes the first.
+type Section struct {
+	// Title is the heading's text, unmasked. It is empty before the first heading.
+	Title string
+	// Line is where the section starts in its file, from 1.
+	Line int
+	// Text includes the heading. It need not be valid UTF-8.
+	Text string
+}
+
+// Problem returns the *scan.SkipError that rejects the section, or nil.
+func (s Section) Problem() error {
+	if len(s.Text) > scan.MaxNoteBytes {
+		return &scan.SkipError{Cause: scan.TooLarge, Line: s.Line, Reason: fmt.Sprintf(
+			"the section at line %d has %d bytes, over the limit of %d; split it", s.Line, len(s.Text), scan.MaxNoteBytes)}
+	}
+	_, err := scan.Decode([]byte(s.Text))
+	if skip, ok := errors.AsType[*scan.SkipError](err); ok {
+		line := s.Line + skip.Line - 1
+		return &scan.SkipError{Cause: skip.Cause, Line: line, Reason: fmt.Sprintf("line %d is not UTF-8 text; save the file as UTF-8", line)}
+	}
+	return nil
+}
+
+// hasContent reports whether there is more than headings and Codex's version line.
+func (s Section) hasContent() bool {
+	for line := range strings.Lines(s.Text) {
+		if level, _ := heading(line); level == 0 && strings.TrimSpace(line) != "" && strings.TrimSpace(line) != "v1" {
+			return true
+		}
+	}
+	return false
+}
+
+// textOf keeps bytes that are not text, so that they spoil only their own section.
+func textOf(raw []byte) string {
+	if text, err := scan.Decode(raw); err == nil {
+		return text
+	}
+	return strings.TrimPrefix(string(raw), byteOrderMark)
+}
+
+func heading(line string) (level int, title string) {
+	rest := strings.TrimLeft(line, "#")
+	if len(rest) == len(line) || !strings.HasPrefix(rest, " ") && !strings.HasPrefix(rest, "\t") {
+		return 0, ""
+	}
+	return len(line) - len(rest), strings.TrimSpace(rest)
+}
+
+func lazy(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
+var privateSpan = lazy(`(?is)<private>.*?</private>`)
+
+// split cuts text at headings down to maxLevel, and at each expected heading.
+//
+// It is not a Markdown parser, on purpose: an expected heading counts even
+// after a code fence that a model left open, or one project's text would join
+// another's. No cut falls inside a private span, which the masker must see whole.
+func split(text string, maxLevel int, expected func(title string) bool) []Section {
+	private := privateSpan().FindAllStringIndex(text, -1)
+	var sections []Section
+	current, start, offset, number, fenced := Section{Line: 1}, 0, 0, 0, false
+	for line := range strings.Lines(text) {
+		number++
+		for len(private) > 0 && private[0][1] <= offset {
+			private = private[1:]
+		}
+		hidden := len(private) > 0 && private[0][0] < offset
+		if level, title := heading(line); level > 0 && !hidden && (expected(title) || level <= maxLevel && !fenced) {
+			if current.Text = text[start:offset]; current.Text != "" {
+				sections = append(sections, current)
+			}
+			current, start, fenced = Section{Title: title, Line: number}, offset, false
+		} else if trimmed := strings.TrimSpace(line); strings.HasPrefix(trimmed, "```") || strings.HasPrefix(trimmed, "~~~") {
+			fenced = !fenced
+		}
+		offset += len(line)
+	}
+	current.Text = text[start:]
+	return append(sections, current)
+}
+
+// maskedTitle masks the heading together with its section, since a secret may
+// start in one and end in the other.
+func (r *reader) maskedTitle(s Section) string {
+	if s.Title == "" {
+		return ""
+	}
+	masked, _ := r.masker.Mask(strings.ToValidUTF8(s.Text[:min(len(s.Text), scan.MaxNoteBytes)], "?"))
+	first, _, _ := strings.Cut(masked, "\n")
+	_, title := heading(first)
+	return title
+}
+
+// slug makes a part of a key from text that is already masked.
+func slug(masked string) string {
+	const maxRunes = 60
+	words := strings.FieldsFunc(strings.ToLower(masked), func(r rune) bool { return !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) })
+	runes := []rune(strings.Join(words, "-"))
+	return cmp.Or(strings.TrimRight(string(runes[:min(len(runes), maxRunes)]), "-"), "untitled")
+}
+
+// A cutter turns the sections of one file into documents with distinct keys.
+type cutter struct {
+	file scan.Document
+	// dir is the folder of the keys.
+	dir  string
+	seen map[string]int
+}
+
+func (c *cutter) cut(s Section, maskedTitle string) scan.Document {
+	name := slug(maskedTitle)
+	if c.seen[name]++; c.seen[name] > 1 {
+		name = fmt.Sprintf("%s_%d", name, c.seen[name]) // no slug has an underscore
+	}
+	doc := c.file
+	doc.Key, doc.Title, doc.Err = c.dir+"/"+name+".md", maskedTitle, s.Problem()
+	// Blank lines at the end come and go as sections are reordered.
+	doc.Raw = []byte(s.Text)
+	if end := len(strings.TrimRight(s.Text, " \t\r\n")); strings.Contains(s.Text[end:], "\n") {
+		doc.Raw = doc.Raw[:end+strings.Index(s.Text[end:], "\n")+1]
+	}
+	return doc
+}
