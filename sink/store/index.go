@@ -13,8 +13,8 @@ import (
 
 // An entry is a note's row number in the full-text index. It packs what a
 // search needs before it reads any note. From the top: the project, so that a
-// project is one range of rows; the revision; the body's size; and which
-// harness, if any, wrote the note on this machine.
+// project is one range of rows; the revision, newest first; the body's size;
+// and which harness, if any, wrote the note on this machine.
 type entry int64
 
 const (
@@ -22,6 +22,7 @@ const (
 	sizeBits      = 5
 	revisionShift = authorBits + sizeBits
 	projectShift  = revisionShift + 32
+	maxRevision   = 1<<32 - 1
 	authorMask    = 1<<authorBits - 1
 )
 
@@ -30,10 +31,10 @@ func newEntry(project, revision int64, size int, origin scan.Origin) entry {
 	if origin.Machine == "" {
 		author = authorCode(origin.Harness)
 	}
-	return entry(project<<projectShift | revision<<revisionShift | int64(bits.Len(uint(size)))<<authorBits | author)
+	return entry(project<<projectShift | (maxRevision-revision)<<revisionShift | int64(bits.Len(uint(size)))<<authorBits | author)
 }
 
-func (e entry) revision() int64 { return int64(e) & (1<<projectShift - 1) >> revisionShift }
+func (e entry) revision() int64 { return maxRevision - int64(e)>>revisionShift&maxRevision }
 func (e entry) author() int64   { return int64(e) & authorMask }
 
 // size is the size of the body, to within a half.

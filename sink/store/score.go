@@ -8,13 +8,12 @@ import (
 	"memsync/sink/store/words"
 )
 
-// BM25 over three fields. A word of the title or the description counts as
-// several of the body.
+// BM25 over two fields. A word of the head (title, description and file name)
+// counts as several of the body.
 const (
-	titleWeight       = 3
-	descriptionWeight = 3
-	saturation        = 1.5
-	lengthEffect      = 0.6
+	headWeight   = 3
+	saturation   = 1.5
+	lengthEffect = 0.6
 	// typicalBodyBytes stands in for the average, which a small store does not have.
 	typicalBodyBytes = 2000
 	// unseenNotes are taken to lack every term, so that rarity means something among three notes.
@@ -39,7 +38,7 @@ func (t *term) weigh(holders, total int) {
 
 // strength rises from 0 towards 1 with how much a note uses a term.
 func strength(inHead, inBody float64, bodyBytes int) float64 {
-	count := inHead + inBody/(1-lengthEffect+lengthEffect*float64(bodyBytes)/typicalBodyBytes)
+	count := headWeight*inHead + inBody/(1-lengthEffect+lengthEffect*float64(bodyBytes)/typicalBodyBytes)
 	return count / (count + saturation)
 }
 
@@ -102,11 +101,7 @@ func (s *scorer) score(hit *Hit) {
 	var inHead, inBody [maxTerms]float64
 	var e evidence
 	for _, m := range head {
-		if m.start < len(hit.Title) {
-			inHead[m.term] = titleWeight
-		} else {
-			inHead[m.term] = min(inHead[m.term]+descriptionWeight, titleWeight+descriptionWeight)
-		}
+		inHead[m.term] = min(inHead[m.term]+1, 2) // the file's name often repeats the title
 		e.found |= 1 << m.term
 	}
 	for _, m := range body {
@@ -157,12 +152,13 @@ func (s *scorer) thickest(matches []match) (start int) {
 	return start
 }
 
-// When a note bears on a prompt. docs/recall.md says how these were chosen.
-var (
-	baseDemand   = 0.35
-	demandShare  = 0.28
+// When a note bears on a prompt, in units of one rare term. docs/recall.md says how well these do.
+const (
+	baseDemand  = 0.3
+	demandShare = 0.26
+	maxDemand   = 3
+	// sentenceCost offsets the many chances that a prompt of many sentences has.
 	sentenceCost = 0.3
-	maxDemand    = 3.0
 	nearBest     = 0.6
 )
 

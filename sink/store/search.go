@@ -113,7 +113,7 @@ func (s *search) consultIndex() error {
 			s.estimates[e] += term.weight * strength(0, 1, e.size())
 		}
 		for _, e := range inHead {
-			s.estimates[e] += term.weight * (strength(descriptionWeight, 2, e.size()) - strength(0, 1, e.size()))
+			s.estimates[e] += term.weight * (strength(1, 2, e.size()) - strength(0, 1, e.size()))
 		}
 	}
 	return nil
@@ -126,7 +126,7 @@ func (s *search) entriesWith(term string, shelves []shelf, limit int) (entries [
 		var list string // one row costs far less than a row for each
 		err := s.get(`
 			SELECT coalesce(group_concat(rowid), '')
-			FROM (SELECT rowid FROM terms WHERE terms MATCH ? AND rowid BETWEEN ? AND ? ORDER BY rowid DESC LIMIT ?)`,
+			FROM (SELECT rowid FROM terms WHERE terms MATCH ? AND rowid BETWEEN ? AND ? ORDER BY rowid LIMIT ?)`,
 			[]any{`"` + term + `"`, first, last, limit}, &list) // a term holds no quote
 		if err != nil {
 			return nil, err

@@ -1,39 +1,19 @@
 package store
 
 import (
-	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
+	"strings"
 	"testing"
 
 	"memsync/sink"
 	"memsync/sink/sinktest"
 )
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-// column returns the first column of a query, as the sqlite3 shell would see it.
-func column(t *testing.T, path, query string) (values []string) {
-	t.Helper()
-	if _, err := os.Stat(path); err != nil {
-		return nil
-	}
-	db, err := connect(path)
-	must(t, err)
-	defer db.Close()
-	must(t, db.transact(t.Context(), nil, func(tx *transaction) error {
-		return tx.each(query, nil, func(rows *sql.Rows) error {
-			values = append(values, "")
-			return rows.Scan(&values[len(values)-1])
-		})
-	}))
-	return values
-}
 
 func TestConformance(t *testing.T) {
 	sinktest.Run(t, func(t *testing.T) sinktest.Destination {
@@ -47,4 +27,118 @@ func TestConformance(t *testing.T) {
 			},
 		}
 	})
+}
+
+// readEveryWay makes each call that must change nothing.
+func (f *fixture) readEveryWay() error {
+	return f.with(func(s *Sink) error {
+		_, markErr := s.Mark(f.folder, nil)
+		_, err := s.Preview(f.Context(), []sink.Change{f.put("new.md", "new")})
+		return errors.Join(markErr, err, s.Check(f.Context()), s.Finish(f.Context()))
+	})
+}
+
+func TestReadingChangesNothing(t *testing.T) {
+	f := newFixture(t)
+	must(t, f.readEveryWay())
+	if _, err := Open(f.path); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("Open of a missing store: %v", err)
+	}
+	if _, err := os.Stat(filepath.Dir(f.path)); err == nil {
+		t.Fatal("reading made the data folder")
+	}
+	f.apply(f.put("a.md", "aardvark"))
+	before := f.files()
+	must(t, f.readEveryWay())
+	want(t, f.find(Query{Text: "aardvark"}), "a.md")
+	f.apply(f.put("a.md", "aardvark"))
+	if len(before) != 1 || !maps.Equal(before, f.files()) {
+		t.Error("the data folder changed, or holds more than the store")
+	}
+}
+
+func TestOnlyTheOwnerMayRead(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("no modes")
+	}
+	f := newFixture(t)
+	f.apply(f.put("a.md", "aardvark"))
+	for path, mode := range map[string]fs.FileMode{f.path: 0o600, filepath.Dir(f.path): 0o700} {
+		if info, err := os.Stat(path); err != nil || info.Mode().Perm() != mode {
+			t.Errorf("%s: %v, %v; want mode %o", path, info, err, mode)
+		}
+	}
+}
+
+func TestAStrangeFileIsLeftAlone(t *testing.T) {
+	cases := map[string]struct {
+		alter  func(store string) string
+		advice string
+	}{
+		"newer":     {func(s string) string { return s[:63] + "\x02" + s[64:] }, "upgrade memsync"},
+		"empty":     {func(string) string { return "" }, "move it aside"},
+		"garbage":   {func(s string) string { return strings.Repeat("x", len(s)) }, "move it aside"},
+		"truncated": {func(s string) string { return s[:len(s)/2] }, "move it aside"},
+		"foreign":   {func(s string) string { return s[:68] + "else" + s[72:] }, "not a memsync store"},
+	}
+	for name, c := range cases {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t)
+			f.apply(f.put("a.md", "aardvark"))
+			must(t, os.WriteFile(f.path, []byte(c.alter(f.files()["memory.db"])), 0o600))
+			before := f.files()
+			for _, err := range []error{f.try(f.put("b.md", "badger")), f.readEveryWay()} {
+				if message := fmt.Sprint(err); !strings.Contains(message, c.advice) || !strings.Contains(message, f.path) {
+					t.Errorf("got %v, want the path and %q", err, c.advice)
+				}
+			}
+			if !maps.Equal(before, f.files()) {
+				t.Error("the file was changed")
+			}
+		})
+	}
+}
+
+func TestRottenTextIsNeverReturned(t *testing.T) {
+	f := newFixture(t)
+	f.apply(f.put("a.md", "Pay 100 euros"))
+	must(t, os.WriteFile(f.path, []byte(strings.ReplaceAll(f.files()["memory.db"], "Pay 100", "Pay 900")), 0o600))
+	_, err := f.reader().Text(t.Context(), f.ref("a.md").ID(), 1)
+	if !errors.Is(err, errDamaged) || !errors.Is(f.readEveryWay(), errDamaged) {
+		t.Errorf("Text gave %v and Check %v, want both to report damage", err, f.readEveryWay())
+	}
+}
+
+func TestMarkNoticesLostDeliveries(t *testing.T) {
+	f := newFixture(t)
+	quiet := f.other("")
+	f.apply(f.put("a.md", "aardvark"), quiet.put("q.md", "quail"))
+	backup := f.files()["memory.db"]
+	f.apply(f.change(sink.Delete, "a.md"))
+	mark, quietMark := f.mark(), quiet.mark()
+
+	must(t, os.WriteFile(f.path, []byte(backup), 0o600))
+	if f.mark() == mark || quiet.mark() != quietMark {
+		t.Error("after a rollback, only the folder that lost a change should have a new mark")
+	}
+	must(t, os.Remove(f.path))
+	if quiet.mark() == quietMark {
+		t.Error("the mark outlived the store")
+	}
+}
+
+func TestReadersWorkBesideAWriter(t *testing.T) {
+	f := newFixture(t)
+	f.apply(f.put("a.md", "aardvark"))
+	must(t, f.with(func(s *Sink) error {
+		return s.ifExists("write to", func() error {
+			return s.write(t.Context(), func(w *writer) error {
+				for i := range 100 { // more than SQLite's default cache
+					must(t, w.put(f.put(fmt.Sprint(i, ".md"), strings.Repeat("aardvark ", 5000)), held{}))
+				}
+				want(t, f.find(Query{Text: "aardvark"}), "a.md")
+				return nil
+			})
+		})
+	}))
 }

@@ -1,0 +1,124 @@
+package store
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"memsync/scan"
+	"memsync/sink"
+)
+
+func described(name, description, body string) string {
+	return fmt.Sprintf("---\nname: %s\ndescription: %s\n---\n%s\n", name, description, body)
+}
+
+func threeNotes(t testing.TB) *fixture {
+	f := newFixture(t)
+	f.apply(
+		f.put("deploy.md", described("Deploy order", "Migrations go first", "Deploy the migrations, then the API, then the workers.")),
+		f.put("tests.md", described("Running tests", "make test needs Docker", "Start Docker before you run the tests, or they hang.")),
+		f.put("facts.md", "The mascot is a walrus called Bartholomew. Change this file when you add a fact."))
+	return f
+}
+
+func TestSearchFindsWordsInAnyForm(t *testing.T) {
+	f := threeNotes(t)
+	f.apply(
+		f.put("code.md", "Call parseHTTPHeader with MAX_RETRY_COUNT, in go. See the Cafe\u0301 at a1b2c3d."),
+		f.put("zh.md", "每次部署之前先备份数据库，别吵醒猫。"), f.put("ja.md", "りんごのキャッシュを削除する"), f.put("ko.md", "배포하기 전에 백업"))
+	for query, key := range map[string]string{
+		"In which order should things be deployed?": "deploy.md", "migration": "deploy.md", "hanging": "tests.md",
+		"http header": "code.md", "parsehttpheader": "code.md", "maxRetryCount": "code.md", "CAFÉ": "code.md",
+		"go a1b2c3d": "code.md", "ｗａｌｒｕｓ": "facts.md", "facts.md": "facts.md", "they": "tests.md",
+		"部署": "zh.md", "猫": "zh.md", "怎么备份数据库？": "zh.md", "削除": "ja.md", "りんご": "ja.md", "ｷｬｯｼｭ": "ja.md", "배포": "ko.md",
+		`"walrus" AND NOT (x* OR ^y) -z:`: "facts.md", "walrus'); DROP TABLE notes; --": "facts.md",
+	} {
+		if got := f.find(Query{Text: query, Limit: 1}); len(got) != 1 || got[0] != key {
+			t.Errorf("%q found %q, want %s", query, got, key)
+		}
+	}
+	for _, query := range []string{"", `"`, "*", "zebra", "what is the zebra", "_"} {
+		want(t, f.find(Query{Text: query}))
+	}
+}
+
+func TestTheHeadAndPhrasesCountMore(t *testing.T) {
+	f := newFixture(t)
+	f.apply(
+		f.put("1.md", described("Cache", "Sizing", "Keep it small.")), f.put("2.md", described("Misc", "Sizing", "The cache is small.")),
+		f.put("3.md", "A rate limit applies to every single guest."), f.put("4.md", "A rate applies to every single guest limit."))
+	want(t, f.find(Query{Text: "cache"}), "1.md", "2.md")
+	want(t, f.find(Query{Text: "rate limit"}), "3.md", "4.md")
+}
+
+func TestAPromptRecallsOnlyWhatBearsOnIt(t *testing.T) {
+	log := strings.Repeat("12:00:01 INFO scheduler picked up job 4711 from queue default\n", 5000)
+	prompts := map[string][]string{
+		"How do I run the tests?":                {"tests.md"},
+		"who is Bartholomew?":                    {"facts.md"},
+		log + "Did we deploy the workers first?": {"deploy.md"},
+		"thanks, go ahead":                       nil,
+		"what is it?":                            nil,
+		"add a dark theme to this file":          nil,
+		"in what order should I read Dickens?":   nil,
+		log:                                      nil,
+	}
+	for _, fillers := range []int{0, 600} {
+		f := threeNotes(t)
+		var batch []sink.Change
+		for i := range fillers {
+			batch = append(batch, f.put(fmt.Sprint("n", i, ".md"), fmt.Sprintf("Add service%d to the file before you run it.", i)))
+		}
+		f.apply(batch...)
+		for prompt, keys := range prompts {
+			want(t, f.find(Query{Text: prompt, Unasked: true}), keys...)
+		}
+	}
+}
+
+func TestScope(t *testing.T) {
+	f := newFixture(t)
+	twin, laptop, elsewhere, ambiguous := f.other(scan.Codex), f.other(scan.Claude), f.other(scan.Codex), f.other(scan.Claude)
+	twin.project, laptop.project = f.project, f.project
+	laptop.folder.Origin.Machine = "m2"
+	ambiguous.project.Ambiguous = true
+	f.apply(f.put("own.md", "walrus one"), f.put("same.md", "walrus two"), twin.put("same.md", "---\nmodified: today\n---\nwalrus two"),
+		laptop.put("laptop.md", "walrus three"), elsewhere.put("same.md", "walrus two"), ambiguous.put("unsure.md", "walrus four"))
+
+	for _, c := range []struct {
+		scope Scope
+		count int
+	}{
+		{Scope{Projects: []string{f.project.ID}}, 3},
+		{Scope{Projects: []string{f.project.ID}, NotBy: scan.Claude}, 2},
+		{Scope{Projects: []string{f.project.ID, elsewhere.project.ID}}, 4},
+		{Scope{Projects: []string{ambiguous.project.ID, "unknown"}}, 0},
+		{Scope{Everything: true}, 5},
+	} {
+		if got := f.find(Query{Text: "walrus", Scope: c.scope}); len(got) != c.count {
+			t.Errorf("%+v found %q, want %d hits", c.scope, got, c.count)
+		}
+	}
+	for id, count := range map[string]int{f.project.ID: 2, ambiguous.project.ID: 0} {
+		if notes, total, err := f.reader().List(t.Context(), id, scan.Claude, 0, 10); err != nil || total != count || len(notes) != count {
+			t.Errorf("List(%s) gave %d of %d notes (%v), want %d", id, len(notes), total, err, count)
+		}
+	}
+}
+
+// Any text is a valid query, and finds a note that consists of it.
+func FuzzSearch(f *testing.F) {
+	for _, seed := range []string{`a "b" NEAR(c)`, "parseURLs", "か\u3099き", "\u0301", "½ ﬁ ǅ", "的", "dying", "ǈa_b"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		store := newFixture(t)
+		put := store.put("a.md", "body")
+		put.Note.Body = text
+		store.apply(put)
+		if found := store.find(Query{Text: text}); len(found) == 0 && len(parseQuestion(text).terms) > 0 && len(text) < endBytes {
+			t.Errorf("%q does not find itself", text)
+		}
+	})
+}
