@@ -1,0 +1,302 @@
+package mask
+
+import "strings"
+
+// maxReach is how far after its label a value may start.
+const maxReach = 100
+
+// afterLabel looks for the value that a stem at text[start:end] announces.
+func (s *search) afterLabel(stem stem, start, end int) {
+	if start < s.labelsRead {
+		return
+	}
+	l, ok := readLabel(s.text, stem, start, end)
+	if !ok {
+		return
+	}
+	if s.inTableHeader(l) {
+		return
+	}
+	text := s.text
+	i := skipDecoration(text, l.end)
+	if next, link := readLink(text, l, i); link > adjacent {
+		if !s.tryLinked(l, next, link) {
+			s.tryFurther(l, next, false)
+		}
+		return
+	}
+	link := adjacent
+	if strings.HasPrefix(text[l.start:], "--") || l.text == "requirepass" || l.variable && strings.HasSuffix(text[:l.start], "ENV ") {
+		link = assigned
+	}
+	switch {
+	case isBlank(at(text, i-1)) && s.try(l, i, link):
+	case text[l.end-1] >= 0x80 && s.try(l, l.end, link): // Chinese and Japanese put no blank between
+	default:
+		s.tryFurther(l, i, true)
+	}
+}
+
+// skipDecoration passes the markup that closes a label, and the blanks after it.
+func skipDecoration(text string, i int) int {
+	text = head(text, i+maxReach)
+	for {
+		i = skip(text, i, func(b byte) bool { return oneOf(b, "*`\"'\\])") })
+		n := prefixLen(text[i:], "」", "】", "）", "”")
+		if n == 0 {
+			return skipBlanks(text, i)
+		}
+		i += n
+	}
+}
+
+func skipBlanks(text string, i int) int {
+	for {
+		i = skip(text, i, isBlank)
+		n := prefixLen(text[i:], "\u3000", "\u00a0")
+		if n == 0 {
+			return i
+		}
+		i += n
+	}
+}
+
+var (
+	assignments = []string{":=", "=>", "?=", "->", ":", "=", "|", "：", "＝", "→"}
+	statements  = []string{
+		"- ", "— ", "– ", "就是", "是", "为", "為", "改成了", "改成", "改为", "已改为", "修改为", "设置为", "设为", "重置为", "更新为",
+		"は", "が", "を", "는", "은",
+	}
+	valueField = lazily(`^["']?,?\s{1,40}["']?value["']? ?[:=]`)
+)
+
+// readLink reads what joins a label to its value at i, and returns where the value may start.
+func readLink(text string, l label, i int) (int, link) {
+	rest := text[i:]
+	switch {
+	case prefixLen(rest, "==", "::", "||") > 0:
+		return i, adjacent
+	case prefixLen(rest, assignments...) > 0:
+		return i + prefixLen(rest, assignments...), assigned
+	case at(rest, 0) == '>' && at(text, l.start-1) == '<' && strings.Contains(head(rest, maxValue), "</"):
+		return i + 1, assigned
+	case prefixLen(rest, statements...) > 0:
+		i = skipBlanks(text, i+prefixLen(rest, statements...))
+		return i + prefixLen(text[i:], ":", "：", "、"), stated
+	}
+	// A name and a value as two fields, as Kubernetes and XML have them.
+	if i < l.end+4 && strings.Contains(head(rest, 50), "value") {
+		if field := valueField().FindString(head(text[l.end:], 60)); field != "" {
+			return l.end + len(field), assigned
+		}
+	}
+	link := adjacent
+	for range 5 {
+		end := skip(head(text, i+maxName), i, isLetter)
+		switch word := text[i:end]; {
+		case changes.has(word), word == "to":
+			link = stated
+		case !adverbs.has(word):
+			return i + prefixLen(text[i:], ":"), link
+		}
+		i = skip(text, end, isBlank)
+	}
+	return i, link
+}
+
+// tryLinked tries the value that follows a separator, in the forms that need one.
+func (s *search) tryLinked(l label, i int, link link) bool {
+	text := s.text
+	if n := prefixLen(text[i:], "** ", "__ ", "* ", "` "); n > 0 { // **Password:** value
+		i += n
+	}
+	i = skipBlanks(text, i)
+	if next, ok := nextLineValue(text, i); ok {
+		v := readValue(text, next, l)
+		return v.endsLine && shapeOf(v.text) > word && !strings.Contains(strings.TrimRight(v.text, "="), "=") && s.try(l, next, qualified)
+	}
+	switch {
+	case l.text == "cookie:":
+		return s.tryCookies(l, i)
+	case l.text == "authorization":
+		i += prefixLen(text[i:], `"`, "'", "`")
+		if end := skip(head(text, i+maxName), i, isLetter); at(text, end) == ' ' && authSchemes.has(text[i:end]) {
+			i = end + 1
+		}
+	case l.kind == "password" && s.tryPair(l, i), l.strength == chosen && !l.doubtful && s.tryPassphrase(l, i):
+		return true
+	}
+	return s.try(l, i, link)
+}
+
+// nextLineValue returns where the next line's text starts, if nothing is left on this one.
+func nextLineValue(text string, i int) (int, bool) {
+	text = head(text, i+maxReach)
+	i += prefixLen(text[i:], "|-", ">-", "|", ">")
+	if !oneOf(at(text, i), "\r\n") {
+		return 0, false
+	}
+	if i = skip(text, i, isSpace); strings.HasPrefix(text[i:], "```") {
+		i = skip(text, lineEnd(text, i), isSpace)
+	}
+	return i, true
+}
+
+// tryFurther looks along the sentence for a value after more words. While
+// those words only say which secret is meant, a separator still counts.
+func (s *search) tryFurther(l label, i int, unlinked bool) {
+	text := head(s.text, l.end+maxReach)
+	first := text[i:skip(text, i, isLetter)]
+	qualifies := unlinked && (prepositions.has(first) || at(text, i) == '(' || at(text, i) >= 0x80)
+	if l.strength == vague && l.kind != "password" && !qualifies {
+		return
+	}
+	for i < len(text) && !endsSentence(text, i) && markerLen(s.text[i:]) == 0 {
+		if !isAlnum(text[i]) || !isAlnum(at(text, i-1)) {
+			if qualifies && (isBlank(at(text, i-1)) || !isBlank(at(s.text, i)) && text[i] != '-' && !isDigit(at(text, i+1)) && at(text, i+1) != '/') {
+				if next, link := readLink(s.text, l, i); link > adjacent && s.tryLinked(l, next, qualified) {
+					return
+				}
+			}
+		}
+		if !isAlnum(text[i]) {
+			qualifies = qualifies && !oneOf(text[i], ":=;|") && prefixLen(text[i:], "，", "：", "、") == 0
+			i++
+			continue
+		}
+		end := skip(head(s.text, i+maxValue), i, isRunByte)
+		if otherSubjects.has(s.text[i:end]) {
+			return
+		}
+		if end-i >= minRun && !oneOf(at(text, i-1), "/.=") && s.try(l, i, nearby) {
+			return
+		}
+		qualifies = qualifies && !changes.has(s.text[i:end])
+		i = end
+	}
+}
+
+func endsSentence(text string, i int) bool {
+	return text[i] == '\n' || oneOf(text[i], ".!?") && isSpace(at(text, i+1)) || text[i] >= 0x80 && strings.HasPrefix(text[i:], "。")
+}
+
+// try masks the value at i if the label accepts it.
+func (s *search) try(l label, i int, link link) bool {
+	v := readValue(s.text, i, l)
+	if !l.accepts(v, link) {
+		return false
+	}
+	s.take(l, v)
+	return true
+}
+
+func (s *search) take(l label, v value) {
+	end := v.start + len(v.text)
+	if v.cut {
+		end = skip(s.text, end, func(b byte) bool { return isVisible(b) && !oneOf(b, "\"'`") })
+	}
+	s.add(v.start, end, l.kind)
+	s.labelsRead = max(s.labelsRead, end)
+}
+
+// tryPair masks the password of "login: admin / hunter2" and "user/password: admin/hunter2".
+func (s *search) tryPair(l label, i int) bool {
+	text := head(s.text, i+maxReach)
+	both := oneOf(at(text, l.start-1), "/:") || strings.HasSuffix(text[:l.start], "/ ") || strings.HasSuffix(text[:l.start], "号")
+	if l.strength != vague && !both {
+		return false
+	}
+	quoted := at(text, i) == '`'
+	user := i + prefixLen(text[i:], "`")
+	end := skip(text, user, func(b byte) bool { return isNameByte(b) || oneOf(b, "@+") })
+	next := end + prefixLen(text[end:], "`")
+	n := prefixLen(text[next:], " / ", "/", ":")
+	if end == user || n == 0 {
+		return false
+	}
+	v := readValue(s.text, next+n, l)
+	if quoted && next == end {
+		v.endsClause = true
+	}
+	if shapeOf(v.text) < mixed && !(both && v.endsClause && shapeOf(v.text) == word) ||
+		len(v.text) < 6 && !both || strings.ContainsAny(v.text, "/ ") || !both && isWordList(v.text) && strings.ContainsAny(v.text, "-_.") {
+		return false
+	}
+	s.take(l, v)
+	return true
+}
+
+// tryPassphrase masks a row of unrelated words that fills the rest of the clause.
+func (s *search) tryPassphrase(l label, i int) bool {
+	end := skip(head(s.text, i+maxValue), i, func(b byte) bool { return isLower(b) || b == ' ' })
+	phrase := strings.TrimRight(s.text[i:end], " ")
+	if !endsClause(s.text, end) || !isPassphrase(phrase) {
+		return false
+	}
+	s.take(l, value{start: i, text: phrase})
+	return true
+}
+
+func isPassphrase(phrase string) bool {
+	words, ordinary := 0, 0
+	for word := range strings.FieldsSeq(phrase) {
+		if words++; len(word) < 3 || !all(word, isLower) {
+			return false
+		}
+		if ordinaryWords.has(word) {
+			ordinary++
+		}
+	}
+	first, _, _ := strings.Cut(phrase, " ")
+	return words >= 12 && ordinary*3 <= words || words >= 4 && ordinary*4 <= words && !hasOrdinaryEnding(first)
+}
+
+// tryCookies masks the long values in "Cookie: a=1; b=2".
+func (s *search) tryCookies(l label, i int) (found bool) {
+	for range 32 {
+		name := skip(head(s.text, i+maxName), i, isNameByte)
+		if at(s.text, name) != '=' {
+			break
+		}
+		v := readValue(s.text, name+1, l)
+		if len(v.text) >= 12 && shapeOf(v.text) > word {
+			s.take(l, v)
+			found = true
+		}
+		i = v.start + len(v.text)
+		i += prefixLen(s.text[i:], "; ", ";")
+	}
+	return found
+}
+
+// inTableHeader masks the column under a label that heads a Markdown table.
+func (s *search) inTableHeader(l label) bool {
+	text := s.text
+	start := skipBack(text, l.start, maxValue, inLine)
+	end := lineEnd(head(text, l.end+maxValue), l.end)
+	if !oneOf(at(text, skip(head(text, end+maxReach), end, isSpace)), "|-:") || !strings.Contains(text[start:end], "|") {
+		return false
+	}
+	rule := text[end+1 : lineEnd(head(text, end+4*maxValue), end+1)]
+	if !strings.Contains(rule, "|") || !strings.Contains(rule, "-") || strings.Trim(rule, "|-: \t\r") != "" {
+		return false
+	}
+	if after := skipDecoration(text, l.end); !oneOf(at(text, after), "|(\r\n") {
+		return true
+	}
+	column := strings.Count(text[start:l.start], "|")
+	for row := lineEnd(text, end+1) + 1; row < len(text); row = lineEnd(text, row) + 1 {
+		line := text[row:lineEnd(text, row)]
+		if !strings.Contains(line, "|") || strings.Trim(line, "|-: \t\r") == "" {
+			break
+		}
+		cell := 0
+		for range column {
+			cell += strings.IndexByte(line[cell:], '|') + 1
+		}
+		if v := readValue(text, skip(text, row+cell, isBlank), l); l.accepts(v, stated) {
+			s.add(v.start, v.start+len(v.text), l.kind)
+		}
+	}
+	return true
+}

@@ -1,0 +1,177 @@
+package mask
+
+import "strings"
+
+// A shape is how much a value looks like a secret by itself.
+type shape int
+
+const (
+	harmless   shape = iota // a placeholder, path, address or piece of code
+	word                    // swordfish, correct-horse
+	mixed                   // hunter2, p@ss, 493817
+	identifier              // a UUID or a git hash, which some vendors use as keys
+	random                  // what only a machine would make
+)
+
+func shapeOf(value string) shape {
+	switch {
+	case len(value) < 3 || isPlaceholder(value):
+		return harmless
+	case isUUID(value), isHash(value) && (len(value) <= 12 || len(value) == 40 || len(value) == 64):
+		return identifier
+	case isReference(value):
+		return harmless
+	case len(value) >= minRun && gibberish(value)*3 >= len(value) && !strings.Contains(value, " "):
+		return random
+	case all(value, func(b byte) bool { return isLetter(b) || b >= 0x80 || oneOf(b, "-_ '/.,") }):
+		return word
+	}
+	return mixed
+}
+
+func isHash(value string) bool {
+	return len(value) >= 7 && all(value, isHex) && !all(value, isDigit) && !all(value, isLetter)
+}
+
+func isUUID(value string) bool {
+	return len(value) == 36 && value[8] == '-' && value[13] == '-' && value[18] == '-' && value[23] == '-' && count(value, isHex) == 32
+}
+
+// gibberish counts the bytes of value that read neither as a word nor as a
+// number, taking it apart as one would a name like parseHTTPDate_v2.
+func gibberish(value string) (n int) {
+	for i := 0; i < len(value); {
+		start := i
+		switch {
+		case isDigit(value[i]):
+			i = skip(value, i, isDigit)
+			if i-start > 14 || isLetter(at(value, start-1)) && isLetter(at(value, i)) {
+				n += i - start
+			}
+			continue
+		case !isLetter(value[i]):
+			i++
+			continue
+		case isUpper(value[i]) && isUpper(at(value, i+1)):
+			if i = skip(value, i, isUpper); isLower(at(value, i)) {
+				i-- // the last capital starts the next word
+			}
+		default:
+			i = skip(value, i+1, isLower)
+		}
+		alone := !isAlnum(at(value, start-1)) && !isAlnum(at(value, i))
+		if part := value[start:i]; (!alone || len(part) > 5) && !isPronounceable(part) {
+			n += len(part)
+		}
+	}
+	return n
+}
+
+func isPronounceable(letters string) bool {
+	const vowels = 1<<('a'&31) | 1<<('e'&31) | 1<<('i'&31) | 1<<('o'&31) | 1<<('u'&31) | 1<<('y'&31)
+	consonants := 0
+	for i := range len(letters) {
+		if consonants++; vowels>>(letters[i]&31)&1 != 0 {
+			consonants = 0
+		} else if consonants > 4 {
+			return false
+		}
+	}
+	if len(letters) == 2 {
+		return shortWords.has(letters)
+	}
+	return consonants < len(letters) && len(letters) > 2 && len(letters) < 20
+}
+
+// isWordList reports whether value is short parts with separators, as a file or branch is named.
+func isWordList(value string) bool {
+	for part := range strings.FieldsFuncSeq(value, isSeparator) {
+		if len(part) > 12 || gibberish(part) > 0 && count(part, isUpper) > 0 && count(part, isLower) > 0 {
+			return false
+		}
+	}
+	return true
+}
+
+func isSeparator(r rune) bool { return r < 0x80 && !isAlnum(byte(r)) }
+
+// isPlaceholder reports whether value stands in for a secret: <token>, $KEY, your-key-here, xxxx.
+func isPlaceholder(value string) bool {
+	if value == "" || strings.Contains(value, "...") || strings.Contains(value, "…") || strings.Contains(value, "***") {
+		return true
+	}
+	first, last := value[0], value[len(value)-1]
+	switch {
+	case first == '$' && (oneOf(at(value, 1), "{(") || isVariable(value[1:])), strings.HasPrefix(value, "$env:"),
+		first == '%' && (last == '%' || len(value) == 2 || value[1] == '('),
+		oneOf(first, "<{[(") && (oneOf(last, ">}])") || all(value[1:], isNameByte) && !strings.ContainsAny(value, "0123456789")),
+		strings.Contains(value, "${"), strings.Contains(value, "{{"), strings.Contains(value, markerPrefix),
+		last == '>' && strings.Contains(value, "<"),
+		strings.Trim(value, "xX*•●#_-.0") == "":
+		return true
+	}
+	lower := strings.ToLower(value)
+	if strings.Contains(lower, "xxxxx") || strings.HasSuffix(lower, "xxx") || standIns.has(lower) {
+		return true
+	}
+	for part := range strings.FieldsFuncSeq(lower, isSeparator) {
+		if standInParts.has(part) && gibberish(value) < 7 && count(value, isDigit) < 3 {
+			return true
+		}
+	}
+	return false
+}
+
+// isVariable reports whether name is written as shell variables are.
+func isVariable(name string) bool {
+	name, _, _ = strings.Cut(name, "/")
+	oneCase := count(name, isLower) == 0 || count(name, isUpper) == 0
+	return all(name, isRunByte) && (count(name, isDigit) == 0 || oneCase && gibberish(name) < 4)
+}
+
+// isReference reports whether value says where a secret is, or is code.
+func isReference(value string) bool {
+	if prefixLen(value, "./", "../", "~/", "--", "arn:", "env:", "vault:", "sha256:", "sha256-", "sha512-", "SHA256:", "pk_", "ssh-") > 0 ||
+		strings.Contains(value, "://") || strings.Contains(value, `:\`) || strings.Contains(value, "::") {
+		return true
+	}
+	if gibberish(value)*3 >= len(value) && len(value) >= minRun && !isPath(value) {
+		return false
+	}
+	name := value[:skip(value, 0, isNameByte)]
+	dot := strings.LastIndexByte(name, '.')
+	switch {
+	case isPath(value), isMeasure(value), technicalTerms.has(strings.TrimRight(value, "0123456789-.")):
+	case oneOf(at(value, len(name)), "([<") && name != "" && (oneOf(value[len(value)-1], ")]>([") || count(name, isDigit) == 0): // a call
+	case dot > 0 && isLetter(at(name, dot+1)) && all(name[dot+1:], func(b byte) bool { return isLetter(b) || b == '_' }) &&
+		(len(name) == len(value) || oneOf(value[len(name)], ":#")): // a file, host or field
+	case name == value && strings.Contains(name, "_") && count(name, isLower) == 0 && count(name, isDigit) <= 2: // a variable
+	case count(value, isAlnum) == 0 && value[0] < 0x80:
+	default:
+		return false
+	}
+	return true
+}
+
+// isPath tells a path from base64, which has slashes too.
+func isPath(value string) bool {
+	if !strings.Contains(value, "/") {
+		return false
+	}
+	for part := range strings.SplitSeq(value, "/") {
+		if !all(part, func(b byte) bool { return isNameByte(b) || oneOf(b, ":*") }) || gibberish(part) >= 4 && !isHash(part) && !isUUID(part) && !isWordList(part) {
+			return false
+		}
+	}
+	return true
+}
+
+// isMeasure reports whether value is a date, a version, a range or an amount: 2026-01-02, v1.2, 8-64, 90d.
+func isMeasure(value string) bool {
+	value = strings.TrimLeft(value, "v~<>=#")
+	end := skip(value, 0, func(b byte) bool { return isDigit(b) || oneOf(b, ".,-:/+%") })
+	if !isDigit(at(value, 0)) || all(value, isDigit) {
+		return false
+	}
+	return end == len(value) || units.has(value[end:]) || end == 10 && value[end] == 'T'
+}

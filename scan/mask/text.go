@@ -1,0 +1,83 @@
+package mask
+
+import "strings"
+
+func isLower(b byte) bool  { return 'a' <= b && b <= 'z' }
+func isUpper(b byte) bool  { return 'A' <= b && b <= 'Z' }
+func isDigit(b byte) bool  { return '0' <= b && b <= '9' }
+func isLetter(b byte) bool { return isLower(b | 0x20) }
+func isAlnum(b byte) bool  { return isLetter(b) || isDigit(b) }
+func isHex(b byte) bool    { return isDigit(b) || 'a' <= b|0x20 && b|0x20 <= 'f' }
+func isBlank(b byte) bool  { return b == ' ' || b == '\t' }
+func isSpace(b byte) bool  { return b <= ' ' }
+
+// isRunByte reports whether b can be part of a vendor's token.
+func isRunByte(b byte) bool    { return isAlnum(b) || b == '_' || b == '-' }
+func isNameByte(b byte) bool   { return isRunByte(b) || b == '.' }
+func isBase64Byte(b byte) bool { return isAlnum(b) || b == '+' || b == '/' || b == '=' }
+func isVisible(b byte) bool    { return ' ' < b && b < 0x7f }
+
+func oneOf(b byte, set string) bool { return strings.IndexByte(set, b) >= 0 }
+
+// at returns text[i], or 0 outside the text.
+func at(text string, i int) byte {
+	if i < 0 || i >= len(text) {
+		return 0
+	}
+	return text[i]
+}
+
+// head returns at most the first n bytes of text.
+func head(text string, n int) string { return text[:min(n, len(text))] }
+
+// skip returns the first position from i on whose byte fails the test.
+func skip(text string, i int, test func(byte) bool) int {
+	for i < len(text) && test(text[i]) {
+		i++
+	}
+	return i
+}
+
+// skipBack returns where the bytes before i that pass the test begin, going
+// back at most limit bytes.
+func skipBack(text string, i, limit int, test func(byte) bool) int {
+	for stop := max(0, i-limit); i > stop && test(text[i-1]); {
+		i--
+	}
+	return i
+}
+
+func all(text string, test func(byte) bool) bool { return skip(text, 0, test) == len(text) }
+
+func count(text string, test func(byte) bool) (n int) {
+	for i := range len(text) {
+		if test(text[i]) {
+			n++
+		}
+	}
+	return n
+}
+
+func inLine(b byte) bool { return b != '\n' }
+
+// lineEnd returns the position of the next line feed, or the end of the text.
+func lineEnd(text string, i int) int {
+	if n := strings.IndexByte(text[i:], '\n'); n >= 0 {
+		return i + n
+	}
+	return len(text)
+}
+
+func hasPrefixFold(text, prefix string) bool {
+	return strings.EqualFold(head(text, len(prefix)), prefix)
+}
+
+// prefixLen returns the length of the first prefix that text starts with, or 0.
+func prefixLen(text string, prefixes ...string) int {
+	for _, prefix := range prefixes {
+		if strings.HasPrefix(text, prefix) {
+			return len(prefix)
+		}
+	}
+	return 0
+}

@@ -1,0 +1,118 @@
+package mask
+
+import (
+	"strings"
+	"sync"
+)
+
+// A wordSet is a set of lower-case words, built when first used.
+type wordSet func() map[string]bool
+
+func words(list string) wordSet {
+	return sync.OnceValue(func() map[string]bool {
+		set := map[string]bool{}
+		for word := range strings.FieldsSeq(list) {
+			set[word] = true
+		}
+		return set
+	})
+}
+
+func (w wordSet) has(word string) bool {
+	var lower [32]byte
+	if len(word) > len(lower) {
+		return false
+	}
+	for i := range len(word) {
+		if lower[i] = word[i]; isUpper(word[i]) {
+			lower[i] |= 0x20
+		}
+	}
+	return w()[string(lower[:len(word)])]
+}
+
+// Words around a label.
+var (
+	// secretQualifiers make a key or a token a credential.
+	secretQualifiers = words(`api secret access private auth signing encryption master license licence client app
+		application consumer account subscription service admin deploy bot refresh bearer session webhook jwt hmac aes
+		oauth personal shared preshared server write recovery unseal role sdk security`)
+	// plainQualifiers make it something else.
+	plainQualifiers = words(`public pub publishable primary foreign cache idempotency partition sort routing host
+		object row map hash dedup lookup composite unique translation hot site page next continuation pagination cursor
+		cancellation design max min s3 gpg pgp issue project lock fencing sync resume no without`)
+	// plainSuffixes make a name about a secret, rather than of one.
+	plainSuffixes = words(`id ids file path dir name url uri hash type count length len limit policy field prefix
+		header env var ref arn ttl expiry timeout version endpoint provider mode method stdin fingerprint sha reset
+		min max size usage budget algorithm encoder authentication enabled required regex pattern label command cmd`)
+	// stages end a name without changing its meaning.
+	stages = words(`prod production staging stage stg dev test qa local live old new base value b64 base64 hex code`)
+	// changes say that a value follows.
+	changes = words(`is was are be equals remains becomes became ist est es`)
+	adverbs = words(`now still currently always just simply set changed reset rotated updated been has to`)
+	// prepositions begin a phrase that says which secret is meant.
+	prepositions = words(`for of on to at in from used we i für de pour para`)
+	// otherSubjects take a value for themselves.
+	otherSubjects = words(`commit commits sha hash id ids uuid session request trace fingerprint digest checksum branch
+		pr issue ticket version file path name named called fix fixed merged see rev revision build run job migration`)
+	authSchemes = words(`bearer basic token bot apikey api-key key ssws oauth`)
+)
+
+// Words in a value.
+var (
+	shortWords = words(`am an as at be by db do go id if in io is it me my no of ok on or os to ui up us vs we`)
+	units      = words(`k m b s h d ms x kb mb gb kib mib th st nd rd bit bits byte bytes char chars character characters
+		digit digits min mins sec day days hour hours week weeks month months year years`)
+	standIns = words(`password passwd pass pwd pw secret token key apikey api_key api-key mypassword yourpassword
+		changeme change-me change_me changeit value true false null nil none undefined yes off n/a todo tbd foo bar`)
+	idPrefixes     = words(`msg req toolu call resp run file cus sub price prod acct evt pi org user dpl prj team`)
+	standInParts   = words(`your here example placeholder redacted dummy replace insert masked`)
+	technicalTerms = words(`sha md utf base aes rsa ed hs rs es oauth pbkdf argon argon2id argon2i bcrypt scrypt pkcs tls
+		ipv http x int uint float ec fido wpa wpa2-psk scram-sha hmac-sha aes-256-gcm aes-256-cbc aes-128-gcm 1password
+		2fa k8s auth0 rfc iso cve v`)
+	// ordinaryWords are what sentences and schemas say about a secret.
+	ordinaryWords = words(`a an the and or not never always only also same as in on at of to for from with via by per see
+		ask use is are was be it its this that these those there here elsewhere above below again too very my our their
+		you we they if when then than but so no any all each both some one two must should can will may has have does
+		set unset get sent kept known unknown given shown hidden taken gone lost left read written chosen forgotten
+		stolen broken held built made out up down blank empty wrong right correct incorrect valid invalid weak strong
+		short long simple complex easy hard good bad fine okay safe unsafe secure insecure secret private public plain
+		plaintext cleartext random static dynamic unique common default standard custom different identical similar
+		new old stale fresh current previous absent present optional mandatory necessary temporary permanent sensitive
+		confidential obsolete legacy manual automatic auto local remote global internal external null enough important
+		string str text varchar char bytes int integer number bool boolean object any secretstr securestring
+		field input form prompt policy reset change hash login auth manager vault keychain keyring bitwarden lastpass
+		keepass env environment variable config file header cookie flag option parameter argument column table type
+		name user username email access refresh bearer basic digest token tokens key keys password passwords
+		rotation expiry authentication storage length strength logic flow page screen endpoint support check test tests
+		error failure problem issue bug work works fails pass fail skip done pending require include omit inherit
+		write case insensitive day days month months year years characters chars least most more less first last`)
+)
+
+// isOrdinary reports whether value reads as plain English or as a name in code.
+func isOrdinary(value string) bool {
+	if count(value, isUpper) > 1 && count(value, isLower) > 0 || isLower(at(value, 0)) && count(value, isUpper) > 0 {
+		lower := strings.ToLower(value)
+		for _, noun := range []string{"password", "token", "secret", "key", "string", "hash"} {
+			if strings.HasSuffix(lower, noun) || strings.HasPrefix(lower, noun) {
+				return true
+			}
+		}
+	}
+	parts, ordinary := 0, 0
+	for part := range strings.FieldsFuncSeq(value, isSeparator) {
+		if parts++; ordinaryWords.has(part) || hasOrdinaryEnding(part) {
+			ordinary++
+		}
+	}
+	return ordinary*2 >= parts && (parts < 4 || ordinary*2 > parts)
+}
+
+func hasOrdinaryEnding(word string) bool {
+	for _, ending := range [...]string{"ed", "ing", "ly", "ble", "ive", "ous", "less", "ful", "tion", "ment", "ent", "ant", "ic", "al"} {
+		if len(word) > len(ending)+1 && strings.HasSuffix(word, ending) {
+			return true
+		}
+	}
+	return false
+}
