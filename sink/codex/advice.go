@@ -1,0 +1,63 @@
+package codex
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"memsync/scan"
+	"memsync/sink"
+)
+
+// Check implements [sink.Checker].
+func (s *Sink) Check(context.Context) error {
+	errs := []error{s.settingsErr}
+	for _, root := range s.roots() {
+		dir, err := os.Open(root.Dir)
+		if err == nil {
+			err = dir.Close()
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			errs = append(errs, fmt.Errorf("reach Codex's memory: %w; check CODEX_HOME and its permissions", err))
+		}
+		errs = append(errs, checkRoot(root))
+	}
+	return errors.Join(errs...)
+}
+
+// Advice implements [sink.Advisor].
+func (s *Sink) Advice(run sink.Run) []string {
+	var lines []string
+	if s.settingsErr != nil {
+		lines = append(lines, fmt.Sprintf("Codex's memory may be off: %v.", s.settingsErr))
+	} else if !s.settings.Enabled {
+		lines = append(lines, fmt.Sprintf(
+			"Codex's memory feature is off, so Codex will not see these notes. Set `memories = true` under [features] in %s.", s.home.ConfigPath()))
+	}
+	if run.Delivered > 0 {
+		lines = append(lines, "Codex folds new files into its memory during a session, at most once every six hours.")
+	}
+	if names := importableNames(run.Altered); names != "" {
+		lines = append(lines, "Do not use Codex's /import for "+names+": it would copy the raw files of notes that memsync masks or holds back.")
+	}
+	return lines
+}
+
+func importableNames(folders []*scan.Folder) string {
+	const most = 3
+	var names []string
+	for _, folder := range folders {
+		if importable(folder) && folder.Claim.Path != "" {
+			names = append(names, folder.Claim.Path)
+		}
+	}
+	slices.Sort(names)
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}

@@ -1,0 +1,179 @@
+package codex
+
+import (
+	"context"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/zeebo/blake3"
+
+	"memsync/scan"
+	"memsync/scan/codex"
+	"memsync/sink"
+	"memsync/sink/safefile"
+)
+
+const (
+	receiptsDir   = ".memsync"
+	receiptFormat = 1
+)
+
+// receipts tell the files that memsync wrote in one root's import layout from
+// those that Codex's import wrote. They are kept in Codex's home, so that they
+// outlive memsync's state, and outside the root, so that no model reads them.
+type receipts struct {
+	home codex.Home
+	// dir is relative to the home.
+	dir   string
+	files *safefile.Batch
+	// loaded is by the name of the Claude folder.
+	loaded map[string]*receipt
+}
+
+// A receipt covers one folder of the import layout.
+type receipt struct {
+	Format int `json:"format"`
+	// Folder is the ID of the source folder.
+	Folder string `json:"folder"`
+	// Files is by safefile.Path of the key, since JSON cannot hold every key.
+	Files map[string]written `json:"files"`
+	path  string
+	dirty bool
+}
+
+// written describes a file as memsync left it.
+type written struct {
+	Project string `json:"project"`
+	// Digests has the latest text's, and the previous one's in case the write was cut short.
+	Digests []string `json:"digests"`
+}
+
+func newReceipts(home codex.Home, root codex.Root, staging string) *receipts {
+	return &receipts{
+		home: home, dir: receiptsDir + "/" + root.Name(),
+		files: safefile.NewBatch(home.Dir, staging), loaded: map[string]*receipt{},
+	}
+}
+
+func (r *receipts) abs(rel string) string { return filepath.Join(r.home.Dir, filepath.FromSlash(rel)) }
+
+func (r *receipts) file(folderName string) string {
+	return r.dir + "/" + safefile.Name(folderName+".json")
+}
+
+// load takes a damaged receipt for none, so that an undo leaves its files alone.
+func (r *receipts) load(folder *scan.Folder) (*receipt, error) {
+	if known := r.loaded[folder.Name]; known != nil {
+		return known, nil
+	}
+	rel := r.file(folder.Name)
+	raw, err := r.files.Read(rel)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	loaded := &receipt{path: r.abs(rel)}
+	err = json.Unmarshal(raw, loaded)
+	if loaded.Format > receiptFormat {
+		return nil, fmt.Errorf("%s was written by a newer memsync; upgrade this one", loaded.path)
+	}
+	if err != nil || loaded.Files == nil {
+		loaded.Folder, loaded.Files = folder.ID, map[string]written{}
+	}
+	r.loaded[folder.Name] = loaded
+	return loaded, nil
+}
+
+func (r *receipts) save(ctx context.Context) error {
+	for name, receipt := range r.loaded {
+		if !receipt.dirty {
+			continue
+		}
+		receipt.Format, receipt.dirty = receiptFormat, false
+		raw, err := json.Marshal(receipt)
+		if len(receipt.Files) == 0 {
+			err = r.files.Remove(r.file(name))
+		} else if err == nil {
+			err = r.files.Write(r.file(name), raw)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return r.files.Commit(ctx)
+}
+
+// any reports whether some folder of the root has a receipt on disk.
+func (r *receipts) any() bool { return exists(r.abs(r.dir)) }
+
+func (r *receipts) newRootFile() string { return r.dir + ".made" }
+func (r *receipts) noteNewRoot() error  { return r.files.Write(r.newRootFile(), nil) }
+func (r *receipts) madeRoot() bool      { return exists(r.abs(r.newRootFile())) }
+
+func (r *receipts) forgetNewRoot(ctx context.Context) error {
+	return errors.Join(r.files.Remove(r.newRootFile()), r.files.Commit(ctx))
+}
+
+// isOpenTo is false when another source folder of the same name has the place,
+// as with two Claude homes. They would overwrite each other's notes for ever.
+func (r *receipt) isOpenTo(folder *scan.Folder) bool {
+	if r.Folder == folder.ID {
+		return true
+	}
+	owner, err := os.Stat(r.Folder)
+	if err != nil {
+		return true
+	}
+	same, err := os.Stat(folder.Dir)
+	return err == nil && os.SameFile(owner, same)
+}
+
+func digest(hash scan.Hash) string { return hex.EncodeToString(hash[:8]) }
+
+// record notes a put over old. A file that is neither written now nor known is adopted.
+func (r *receipt) record(change sink.Change, old []byte, writing bool) {
+	name := safefile.Path(change.Key)
+	entry, known := r.Files[name]
+	if !writing && (!known || entry.Project == change.Project.ID) {
+		return
+	}
+	if writing {
+		digests := []string{digest(change.Note.Hash)}
+		if known && entry.holds(old) {
+			digests = append(digests, digest(blake3.Sum256(old)))
+		}
+		entry.Digests = digests
+	}
+	entry.Project = change.Project.ID
+	r.Folder, r.Files[name], r.dirty = change.Folder.ID, entry, true
+}
+
+func (w written) holds(content []byte) bool {
+	return slices.Contains(w.Digests, digest(blake3.Sum256(content)))
+}
+
+// covers reports whether memsync wrote the file at path. The same bytes from a
+// later import differ in their mode, which is then not the receipt's own.
+func (r *receipt) covers(key string, content []byte, path string) bool {
+	if !r.Files[safefile.Path(key)].holds(content) {
+		return false
+	}
+	file, fileErr := os.Lstat(path)
+	own, ownErr := os.Lstat(r.path)
+	return fileErr == nil && ownErr == nil && file.Mode() == own.Mode()
+}
+
+func (r *receipt) projectOf(key string) string { return r.Files[safefile.Path(key)].Project }
+
+func (r *receipt) drop(key string) {
+	name := safefile.Path(key)
+	if _, known := r.Files[name]; known {
+		delete(r.Files, name)
+		r.dirty = true
+	}
+}
