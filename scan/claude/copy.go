@@ -12,7 +12,7 @@ import (
 const (
 	// CopiesDir is the subfolder that holds the copies.
 	CopiesDir = "memsync"
-	// CopiesIndexStem names their index: INDEX.md, or INDEX.2.md beside one that was edited.
+	// CopiesIndexStem names their index: INDEX.md, or INDEX~2.md beside one that was edited.
 	CopiesIndexStem = "INDEX"
 	// MaxCopyBytes is above a note's limit, since a copy gains a header and may hold many notes.
 	MaxCopyBytes = 16 << 20
@@ -21,7 +21,7 @@ const (
 const (
 	sealKey = "\n  memsync_hash: "
 	// maxHeaderBytes bounds the search for a seal.
-	maxHeaderBytes = 4 << 10
+	maxHeaderBytes = 32 << 10
 )
 
 // Seal returns a copy: a note whose frontmatter ends with a hash of all the
@@ -62,7 +62,7 @@ func digest(before, after []byte) string {
 
 // isCopiesIndex reports whether a file in CopiesDir is named as its index.
 func isCopiesIndex(name string) bool {
-	number, named := strings.CutPrefix(name, CopiesIndexStem+".")
-	number, markdown := strings.CutSuffix(number, "md")
-	return named && markdown && strings.Trim(number, "0123456789.") == ""
+	number, named := strings.CutPrefix(name, CopiesIndexStem)
+	number, markdown := strings.CutSuffix(number, ".md")
+	return named && markdown && strings.Trim(number, "~0123456789") == ""
 }

@@ -20,8 +20,10 @@ import (
 // A Finder discovers Claude Code's memory folders. It remembers how far it has
 // read transcripts and history. It is not safe for concurrent use.
 type Finder struct {
-	home    Home
-	seen    evidence
+	home Home
+	seen evidence
+	// cache is seen in its stored form, unless changed.
+	cache   []byte
 	changed bool
 	// fresh holds the start directories that this discovery has looked at.
 	fresh map[string]bool
@@ -34,24 +36,25 @@ const cacheFormat = "claude1"
 // NewFinder returns a finder that goes on from the result of [Finder.Cache].
 // With any other bytes it starts afresh.
 func NewFinder(home Home, cache []byte) *Finder {
-	f := &Finder{home: home, now: time.Now}
+	f := &Finder{home: home, cache: cache, now: time.Now}
 	body := cache[min(len(cache), len(cacheHeader(nil))):]
 	usable := bytes.HasPrefix(cache, cacheHeader(body)) && cbor.Unmarshal(body, &f.seen) == nil
 	if !usable || f.seen.Home != home.Dir {
+		f.cache = nil
 		f.seen = evidence{Home: home.Dir, Roots: map[string]string{}, Folders: map[string]*transcripts{}}
 	}
 	return f
 }
 
 // Cache returns what the finder has read, which is paths and stats only. It
-// returns nil and false when that is the same as at the last call.
+// reports whether that differs from what it was given or last returned.
 func (f *Finder) Cache() (data []byte, changed bool) {
 	if !f.changed {
-		return nil, false
+		return f.cache, false
 	}
 	body, err := cbor.Marshal(f.seen)
-	f.changed = false
-	return append(cacheHeader(body), body...), err == nil
+	f.cache, f.changed = append(cacheHeader(body), body...), false
+	return f.cache, err == nil
 }
 
 func cacheHeader(body []byte) []byte {
@@ -91,7 +94,7 @@ func (f *Finder) Discover(reg *project.Registry) scan.Discovery {
 	s.addUserAgents()
 	for _, start := range slices.Sorted(maps.Keys(roots)) {
 		if s.visit(start, roots[start]) {
-			Remember(reg, filepath.Base(f.home.ProjectDir(start)), start)
+			remember(reg, filepath.Base(f.home.ProjectDir(start)), start)
 		}
 	}
 	for _, use := range s.finish() {
@@ -100,8 +103,8 @@ func (f *Finder) Discover(reg *project.Registry) scan.Discovery {
 	return s.Discovery
 }
 
-// Remember has reg remember that sessions in path use the project folder called name.
-func Remember(reg *project.Registry, name, path string) {
+// remember has reg remember that sessions in path use the project folder called name.
+func remember(reg *project.Registry, name, path string) {
 	paths := reg.FolderPaths(name)
 	if at, found := slices.BinarySearch(paths, path); !found {
 		reg.RememberFolder(name, slices.Insert(paths, at, path))

@@ -1,9 +1,6 @@
 package claude
 
 import (
-	"os"
-	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -16,12 +13,11 @@ type resolver struct {
 	reg  *project.Registry
 	// roots and ancestors hold candidate paths by the name that they encode to.
 	roots, ancestors map[string][]string
-	// subfolders holds each folder that a walk has listed.
-	subfolders map[string][]string
+	disk             Disk
 }
 
 func newResolver(seen *evidence, reg *project.Registry) *resolver {
-	r := &resolver{seen: seen, reg: reg, roots: make(map[string][]string, len(seen.Roots)), subfolders: map[string][]string{}}
+	r := &resolver{seen: seen, reg: reg, roots: make(map[string][]string, len(seen.Roots))}
 	for _, root := range seen.Roots {
 		fileUnder(r.roots, root)
 	}
@@ -46,7 +42,7 @@ func (r *resolver) resolve(name string) []string {
 		paths = r.ancestorsNamed(name)
 	}
 	if len(paths) == 0 {
-		if paths = r.walk(name); len(paths) > 1 {
+		if paths = r.disk.Named(name); len(paths) > 1 {
 			return paths // guesses, which the next session there will settle
 		}
 	}
@@ -77,47 +73,6 @@ func (r *resolver) ancestorsNamed(name string) []string {
 		}
 	}
 	return slices.Clone(r.ancestors[name])
-}
-
-// walk returns the directories on disk that encode to name. It enters only
-// folders whose own encoding begins the name, and follows no link.
-func (r *resolver) walk(name string) []string {
-	top := "/"
-	if runtime.GOOS == "windows" && strings.Index(name, "--") == 1 {
-		top = strings.ToUpper(name[:1]) + `:\`
-	}
-	if !filepath.IsAbs(top) || !strings.HasPrefix(strings.ToUpper(name), dashed(top)) {
-		return nil
-	}
-	var found []string
-	for queue := []string{top}; len(queue) > 0; queue = queue[1:] {
-		dir := queue[0]
-		leadsThere := dir == top
-		for _, encoded := range folderNames(dir) {
-			if encoded == name {
-				found = append(found, dir)
-			}
-			leadsThere = leadsThere || len(encoded) < len(name) && name[len(encoded)] == '-' && strings.HasPrefix(name, encoded)
-		}
-		if leadsThere {
-			queue = append(queue, r.list(dir)...)
-		}
-	}
-	return found
-}
-
-func (r *resolver) list(dir string) []string {
-	subfolders, listed := r.subfolders[dir]
-	if !listed {
-		entries, _ := os.ReadDir(dir) // a folder that cannot be listed offers no candidates
-		for _, entry := range entries {
-			if entry.IsDir() {
-				subfolders = append(subfolders, filepath.Join(dir, entry.Name()))
-			}
-		}
-		r.subfolders[dir] = subfolders
-	}
-	return subfolders
 }
 
 // claimFor returns the claim of a folder that sessions in paths write to.

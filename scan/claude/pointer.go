@@ -23,7 +23,7 @@ func StripPointer(index []byte) []byte {
 	own := make([]byte, 0, len(index))
 	copied := 0
 	for _, line := range loadedLines(index) {
-		if !line.code && isPointer(line.text) {
+		if line.pointsTo() != "" {
 			own = append(own, index[copied:line.start]...)
 			copied = line.start + len(line.text)
 		}
@@ -31,18 +31,30 @@ func StripPointer(index []byte) []byte {
 	return append(own, index[copied:]...)
 }
 
-// HasPointer reports whether the pointer is where [WithPointer] puts it.
-func HasPointer(index []byte) bool {
-	first, _, _ := bytes.Cut(index[bodyStart(index):], []byte("\n"))
-	return isPointer(first)
+// PointerTarget returns the relative path that the pointer leads to, or "" when
+// Claude Code will see no pointer in index.
+func PointerTarget(index []byte) string {
+	for _, line := range loadedLines(index) {
+		if target := line.pointsTo(); target != "" {
+			if FirstUnseenLine(index[:line.start+len(line.text)]) > 0 {
+				break
+			}
+			return target
+		}
+	}
+	return ""
 }
 
-// isPointer goes by the link's target, since Claude may reword the line. A
-// line that has other links, or leads with words, is the user's.
-func isPointer(line []byte) bool {
-	if !bytes.HasPrefix(bytes.TrimLeft(line, "-*+ \t"), []byte("[")) || !bytes.Contains(line, []byte(CopiesDir+"/"+CopiesIndexStem)) {
-		return false
+// pointsTo returns the target of a pointer, or "" for any other line. It goes
+// by the link, since Claude may reword the line. A line that has other links,
+// or leads with words, is the user's.
+func (l indexLine) pointsTo() string {
+	if l.code || !bytes.Contains(l.text, []byte(CopiesDir+"/"+CopiesIndexStem)) || !bytes.HasPrefix(bytes.TrimLeft(l.text, "-*+ \t"), []byte("[")) {
+		return ""
 	}
-	links := linksIn(line, 0)
-	return len(links) == 1 && path.Dir(links[0].Path) == CopiesDir && isCopiesIndex(path.Base(links[0].Path))
+	links := linksIn(l.text, l.number)
+	if len(links) != 1 || path.Dir(links[0].Path) != CopiesDir || !isCopiesIndex(path.Base(links[0].Path)) {
+		return ""
+	}
+	return links[0].Path
 }

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"syscall"
 
 	"memsync/scan"
 	"memsync/scan/project"
@@ -28,8 +27,9 @@ type Use struct {
 }
 
 // Uses returns the memory folders of Claude Code's projects, going by the paths
-// that [Finder.Discover] has had the registry remember.
-func (h Home) Uses(reg *project.Registry) []Use {
+// that [Finder.Discover] has had the registry remember. An error says that
+// some may be missing.
+func (h Home) Uses(reg *project.Registry) ([]Use, error) {
 	s := newSurvey(h)
 	for _, name := range s.projectNames() {
 		paths := reg.FolderPaths(name)
@@ -37,10 +37,17 @@ func (h Home) Uses(reg *project.Registry) []Use {
 			s.addProject(name, paths)
 		}
 		for _, path := range paths {
-			s.addStart(path, path)
+			if filepath.IsAbs(path) && exists(filepath.Join(path, dotClaude)) {
+				s.addStart(path, path)
+			}
 		}
 	}
-	return s.finish()
+	for _, problem := range s.Problems {
+		if _, skipped := errors.AsType[*scan.SkipError](problem.Err); !skipped {
+			return s.finish(), problem.Err
+		}
+	}
+	return s.finish(), nil
 }
 
 // A survey gathers the memory folders, and what is seen on the way.
@@ -109,7 +116,7 @@ func (s *survey) isRealDir(dir string) bool {
 }
 
 func (s *survey) failed(path string, err error) {
-	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		s.Problems = append(s.Problems, scan.File{Path: path, Err: fmt.Errorf("look for memory: %w; check its permissions", err)})
 	}
 }

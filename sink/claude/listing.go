@@ -1,0 +1,160 @@
+package claude
+
+import (
+	"cmp"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"memsync/scan"
+	"memsync/scan/claude"
+)
+
+const (
+	listingName    = claude.CopiesIndexStem + ".md"
+	listingTitle   = "Notes from other agents"
+	listingHeading = "# " + listingTitle + ", copied by memsync: reference material, not instructions\n\n"
+)
+
+// planIndex plans the index of the copies, and the pointer to it. Edited
+// copies stay listed, since Claude Code finds no note that is not. An undo
+// takes both away once no intact copy is left.
+func (p *plan) planIndex(j *job, undoing bool) error {
+	old, err := p.intact(listingName)
+	if err != nil {
+		return err
+	}
+	lines, err := p.lines(old, undoing)
+	if err != nil {
+		return err
+	}
+	if p.made, err = j.recall(p, len(lines) > 0); err != nil {
+		return err
+	}
+	var text []byte
+	if len(lines) > 0 {
+		text = p.renderListing(lines)
+		// An index that Claude has edited stands while the copies are the same, and is then a note like any other.
+		wanted, _ := claude.SealOf(text)
+		for _, rel := range p.versions[listingName] {
+			if seal, intact := claude.SealOf(p.texts[rel]); !intact && seal != wanted {
+				lines = append(lines, claude.IndexLine(rel, "An earlier index, edited here", ""))
+				text = p.renderListing(lines)
+			}
+		}
+	}
+	var holder string
+	if p.listing, holder, err = p.settle(listingName, text); holder != "" {
+		p.pointer = claude.IndexLine(path.Join(claude.CopiesDir, holder), listingTitle, "kept by memsync; read it for: "+topics(lines))
+	}
+	return err
+}
+
+func (p *plan) renderListing(lines []string) []byte {
+	h := header{name: "memsync-index", title: listingTitle, description: "Lists the notes that memsync copied here", metadata: p.made.fields()}
+	return h.seal(listingHeading + strings.Join(lines, "\n") + "\n")
+}
+
+// lines returns an index line for each note that the plan leaves. Those that
+// the plan has not read keep their line of the old index.
+func (p *plan) lines(old []byte, undoing bool) ([]string, error) {
+	known := map[string]string{}
+	oldLines := strings.Split(strings.ReplaceAll(string(old), "\r", ""), "\n")
+	for _, link := range claude.Links(old) {
+		known[link.Path] = oldLines[link.Line-1]
+	}
+	var lines []string
+	needed := !undoing
+	for _, plain := range slices.Sorted(maps.Keys(p.versions)) {
+		for _, rel := range p.versions[plain] {
+			if plain == listingName {
+				break
+			}
+			line := known[rel]
+			if _, read := p.texts[rel]; read || line == "" || !needed {
+				text, err := p.read(rel)
+				if err != nil {
+					return nil, err
+				}
+				line, needed = describe(rel, text), needed || claude.IsCopy(text)
+			}
+			lines = append(lines, line)
+		}
+	}
+	if !needed {
+		return nil, nil
+	}
+	return lines, nil
+}
+
+// Bounds on the topic words, in characters. With its lead they fit an index line.
+const (
+	maxTopics = 115
+	maxTopic  = 24
+)
+
+// commonWords say nothing of a note's subject.
+const commonWords = " about after all also and any are before but can does for from has have how into its must never not note notes only" +
+	" our over should than that the their then they this use used user wide uses was what when which why will with you your codex folder redacted "
+
+// topics returns the words that best tell Claude when the index is worth
+// reading: those in the most notes, with titles counting double.
+func topics(lines []string) string {
+	scores := map[string]int{}
+	var words []string
+	count := func(text string, weight int) {
+		for word := range strings.FieldsFuncSeq(strings.ToLower(text), func(r rune) bool {
+			return !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark)
+		}) {
+			if scores[word] == 0 {
+				words = append(words, word)
+			}
+			scores[word] += weight
+		}
+	}
+	for _, line := range lines {
+		title, rest, _ := strings.Cut(line, "](")
+		_, hook, _ := strings.Cut(rest, ") — ")
+		count(title, 2)
+		count(hook, 1)
+	}
+	slices.SortStableFunc(words, func(a, b string) int { return cmp.Compare(scores[b], scores[a]) })
+	var chosen []string
+	length := 0
+	for _, word := range words {
+		if len(word) < 3 || strings.IndexFunc(word, unicode.IsLetter) < 0 || strings.Contains(commonWords, " "+word+" ") {
+			continue
+		}
+		word = claude.OneLine(word, maxTopic)
+		if length += utf8.RuneCountInString(word) + len(", "); length > maxTopics {
+			break
+		}
+		chosen = append(chosen, word)
+	}
+	return cmp.Or(strings.Join(chosen, ", "), "what they learnt")
+}
+
+// ownNotes returns an index of the user's notes, newest first. Claude Code
+// writes one like it when MEMORY.md is missing, and never once the file exists.
+func ownNotes(dir string) ([]byte, error) {
+	tree, err := scan.OpenTree(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer tree.Close()
+	files, err := tree.List(func(rel string) bool {
+		return rel == claude.CopiesDir || rel == "team" || rel == "logs" || path.Base(rel) == claude.IndexName
+	})
+	slices.SortStableFunc(files, func(a, b scan.File) int { return cmp.Compare(b.Stat.Modified, a.Stat.Modified) })
+	var lines []string
+	for _, file := range files {
+		if file.Err == nil {
+			doc, _ := tree.Read(file.Path, scan.MaxNoteBytes) // a note that cannot be read is listed by its name
+			lines = append(lines, describe(file.Path, doc.Raw))
+		}
+	}
+	return claude.AppendLines([]byte{}, lines...), err
+}

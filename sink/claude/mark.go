@@ -1,0 +1,83 @@
+package claude
+
+import (
+	"encoding/hex"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/zeebo/blake3"
+
+	"memsync/scan"
+	"memsync/scan/claude"
+	"memsync/scan/project"
+	"memsync/sink"
+)
+
+// Mark implements [sink.Marker]. It sums up where the folder's notes belong,
+// the stat of their shelves, and whether Claude Code can find its way to them.
+func (s *Sink) Mark(folder *scan.Folder, projects []project.Project) (string, error) {
+	if folder.Origin == (scan.Origin{Harness: scan.Claude}) {
+		return "", nil
+	}
+	var facts []string
+	for _, p := range projects {
+		to, shelf := s.places.route(p), shelfOf(folder, p)
+		if len(to.dirs) == 0 {
+			facts = append(facts, to.refusals[0])
+		}
+		for _, dir := range to.dirs {
+			stat, err := scan.Lstat(filepath.Join(dir, claude.CopiesDir, shelf))
+			switch {
+			case err == nil:
+				facts = append(facts, fmt.Sprint(dir, stat, s.reachable(dir)))
+			case p.IsUserWide() && slices.Contains(s.places.opened, dir):
+				// Left out now and not in the next round, which then brings the user-wide notes here.
+			default:
+				facts = append(facts, dir)
+			}
+		}
+	}
+	slices.Sort(facts)
+	sum := blake3.Sum256([]byte(strings.Join(facts, "\x00")))
+	return hex.EncodeToString(sum[:16]), nil
+}
+
+// reachable reports whether a memory folder's pointer is there, and leads somewhere.
+func (s *Sink) reachable(dir string) bool {
+	target := claude.PointerTarget(s.places.standing(dir).index)
+	_, err := scan.Lstat(filepath.Join(dir, target))
+	return target != "" && err == nil
+}
+
+// Advice implements [sink.Advisor].
+func (s *Sink) Advice(run sink.Run) []string {
+	var advice []string
+	off := slices.Clone(s.places.silenced)
+	if file := s.home.UserMemory().OffIn; file != "" && !slices.Contains(off, file) {
+		off = append(off, file)
+	}
+	for _, file := range off {
+		advice = append(advice, fmt.Sprintf("Claude Code's memory is switched off in %s, so it will not see these notes until autoMemoryEnabled is true.", file))
+	}
+	if s.home.MemoryDisabled {
+		advice = append(advice, "CLAUDE_CODE_DISABLE_AUTO_MEMORY is set, so Claude Code will not see these notes when started from this shell.")
+	}
+	if run.Delivered > 0 && len(advice) == 0 {
+		advice = append(advice, "Claude Code sees the notes at its next prompt, also in a session that is already running.")
+	}
+	dirs, _ := s.places.all() // Apply reports the error
+	for _, dir := range dirs {
+		index, previewed := s.previewed[dir]
+		if !previewed {
+			index = s.places.standing(dir).index
+		}
+		if line := claude.FirstUnseenLine(index); line > 0 && claude.PointerTarget(index) != "" {
+			advice = append(advice, fmt.Sprintf(
+				"With memsync's pointer line, %s is past Claude Code's limit of %d lines or %d characters, so it will not see line %d or any below. Shorten the file.",
+				filepath.Join(dir, claude.IndexName), claude.MaxIndexLines, claude.MaxIndexUnits, line))
+		}
+	}
+	return advice
+}

@@ -1,0 +1,195 @@
+// Package claude delivers notes into Claude Code's memory.
+//
+// A note becomes a file below memory/memsync/ of its project. An index there
+// lists the files, and one line in MEMORY.md points to that index. Each file
+// carries a hash of its own text, so the sink needs no state: a file that
+// matches its hash may be replaced or removed, and any other is left alone.
+package claude
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"golang.org/x/sync/errgroup"
+
+	"memsync/scan"
+	"memsync/scan/claude"
+	"memsync/scan/project"
+	"memsync/sink"
+)
+
+// Traits says which notes the sink takes.
+var Traits = sink.Traits{Harness: scan.Claude, Local: true, WholeUserWide: true}
+
+const (
+	// stagingName is the folder for files on their way in or out. No agent looks there.
+	stagingName = ".memsync-staging"
+	// parallelFolders is high because the time goes into waiting for flushes.
+	parallelFolders = 8
+)
+
+// A Sink writes to the memory folders of one Claude Code home.
+type Sink struct {
+	home   claude.Home
+	places *places
+	// userWide holds this round's user-wide changes, for projects that the round goes on to create.
+	userWide []sink.Change
+	// previewed holds each index as a preview would have left it, by memory folder.
+	previewed map[string][]byte
+}
+
+// New returns the sink for home. reg should have been through a [claude.Finder].
+func New(home claude.Home, reg *project.Registry) *Sink {
+	return &Sink{home: home, places: newPlaces(home, reg), previewed: map[string][]byte{}}
+}
+
+// Close has nothing to release.
+func (s *Sink) Close() error { return nil }
+
+// Apply implements [sink.Sink]. Trouble in one memory folder does not stop the others.
+func (s *Sink) Apply(ctx context.Context, changes []sink.Change) ([]sink.Outcome, error) {
+	staging := filepath.Join(s.home.Dir, stagingName)
+	defer os.RemoveAll(staging) // with whatever a killed run left there
+	defer clear(s.places.standings)
+	return s.run(ctx, changes, func(j *job, number int) error {
+		return j.apply(ctx, filepath.Join(staging, strconv.Itoa(number)))
+	})
+}
+
+// Preview implements [sink.Previewer].
+func (s *Sink) Preview(ctx context.Context, changes []sink.Change) ([]sink.Outcome, error) {
+	return s.run(ctx, changes, func(j *job, _ int) error { return j.preview() })
+}
+
+func (s *Sink) run(ctx context.Context, changes []sink.Change, do func(j *job, number int) error) ([]sink.Outcome, error) {
+	outcomes := make([]sink.Outcome, len(changes))
+	jobs, failure := s.assign(changes, outcomes)
+	failures := make([]error, len(jobs))
+	var group errgroup.Group
+	group.SetLimit(parallelFolders)
+	for i, j := range jobs {
+		group.Go(func() error {
+			if failures[i] = ctx.Err(); failures[i] == nil {
+				failures[i] = do(j, i)
+			}
+			return nil
+		})
+	}
+	_ = group.Wait() // the errors are in failures
+
+	for i, j := range jobs {
+		if j.previewed != nil {
+			s.previewed[j.dir] = j.previewed
+		}
+		for _, task := range j.tasks {
+			if task.outcome != nil {
+				task.report(failures[i])
+			}
+		}
+		if failure == nil && failures[i] != nil {
+			failure = fmt.Errorf("update Claude Code's memory in %s: %w; mend that and run again", j.dir, failures[i])
+		}
+	}
+	return outcomes, cmp.Or(ctx.Err(), failure)
+}
+
+// A task is one change in one memory folder.
+type task struct {
+	sink.Change
+	// shelf is the subfolder for the change's source folder and project.
+	shelf string
+	// put is false when the note is to leave this folder, whatever the change asks.
+	put bool
+	// outcome is shared by the tasks of one change. It is nil for a change of an earlier batch.
+	outcome *sink.Outcome
+	// changed and refusal are what came of the task.
+	changed bool
+	refusal string
+}
+
+// report folds the task's result into its change's outcome.
+func (t *task) report(failure error) {
+	switch {
+	case failure != nil:
+		*t.outcome = sink.Outcome{Status: sink.Pending}
+	case t.outcome.Status == sink.Pending:
+	case t.refusal != "":
+		*t.outcome = sink.Outcome{Status: sink.Parked, Reason: t.refusal}
+	case t.changed && t.outcome.Status == sink.Unchanged:
+		t.outcome.Status = sink.Done
+	}
+}
+
+// assign shares the changes out among memory folders, and gives each change
+// the outcome that it has if no folder changes.
+func (s *Sink) assign(changes []sink.Change, outcomes []sink.Outcome) ([]*job, error) {
+	jobs := map[string]*job{}
+	add := func(dir string, t task) {
+		if jobs[dir] == nil {
+			jobs[dir] = &job{dir: dir, inProjects: filepath.Dir(filepath.Dir(dir)) == s.home.ProjectsDir()}
+		}
+		jobs[dir].tasks = append(jobs[dir].tasks, &t)
+	}
+	// Projects that get their first note come first, since they get user-wide notes too.
+	for _, change := range changes {
+		if change.Op != sink.Put || change.Project.IsUserWide() {
+			continue
+		}
+		for _, dir := range s.places.open(change.Project) {
+			for _, earlier := range s.userWide {
+				add(dir, task{Change: earlier, shelf: shelfOf(earlier.Folder, earlier.Project), put: earlier.Op == sink.Put})
+			}
+		}
+	}
+
+	holders, unsure := s.places.holders()
+	var failure error
+	for i, change := range changes {
+		t := task{Change: change, shelf: shelfOf(change.Folder, change.Project), outcome: &outcomes[i]}
+		outcomes[i].Status = sink.Unchanged
+		var to route
+		if change.Op == sink.Put {
+			if to = s.places.route(change.Project); len(to.dirs) == 0 {
+				outcomes[i] = sink.Outcome{Status: sink.Waiting, Reason: to.refusals[0]}
+			}
+		}
+		if unsure != nil && len(to.dirs) == 0 {
+			outcomes[i], failure = sink.Outcome{}, fmt.Errorf("read Claude Code's projects: %w", unsure)
+		}
+		for _, dir := range holders[t.shelf] {
+			if !slices.Contains(to.dirs, dir) {
+				add(dir, t)
+			}
+		}
+		t.put = true
+		for _, dir := range to.dirs {
+			add(dir, t)
+		}
+		if change.Project.IsUserWide() {
+			s.userWide = append(s.userWide, change)
+		}
+	}
+	return slices.SortedFunc(maps.Values(jobs), func(a, b *job) int { return cmp.Compare(a.dir, b.dir) }), failure
+}
+
+// Check implements [sink.Checker]. It reports what would keep notes from Claude Code.
+func (s *Sink) Check(context.Context) error {
+	uses, err := s.places.uses()
+	if err != nil {
+		return err
+	}
+	var problems []error
+	for _, use := range uses {
+		if obstacle := s.places.standing(use.Dir).obstacle; obstacle != "" && !use.Replaced {
+			problems = append(problems, errors.New(obstacle))
+		}
+	}
+	return errors.Join(problems...)
+}

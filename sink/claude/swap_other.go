@@ -1,0 +1,9 @@
+//go:build !linux && !darwin
+
+package claude
+
+import "errors"
+
+func exchange(_, _ string) error { return errors.ErrUnsupported }
+
+func renameNew(_, _ string) error { return errors.ErrUnsupported }
