@@ -36,7 +36,7 @@ const (
 	Accept
 )
 
-// Reconcile returns the ledger that follows old, and whether any record differs.
+// Reconcile returns the ledger that follows old, and whether it differs.
 func Reconcile(old *Ledger, now Scan) (ledger *Ledger, changed bool) {
 	r := reconciler{
 		Scan: now,
@@ -61,7 +61,14 @@ func Reconcile(old *Ledger, now Scan) (ledger *Ledger, changed bool) {
 	}
 	ledger = &Ledger{}
 	*ledger = r.Ledger // a copy, so that the reconciler's tables are freed
-	return ledger, !slices.Equal(old.Records, r.Records)
+	same := old.Folder == now.Folder && old.Rules == now.Rules &&
+		slices.Equal(old.Records, r.Records) && slices.EqualFunc(old.Files, now.Files, isSameFile)
+	return ledger, !same
+}
+
+// isSameFile leaves out what was found in a file: that is used again only while it is trusted.
+func isSameFile(a, b File) bool {
+	return a.Path == b.Path && a.Stat == b.Stat && a.Trusted == b.Trusted
 }
 
 type reconciler struct {

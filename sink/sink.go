@@ -140,6 +140,12 @@ type Finisher interface {
 	Finish(ctx context.Context) error
 }
 
+// A Puller has to fetch other machines' notes before they can be read. An
+// error leaves the sink behind, and stops nothing else.
+type Puller interface {
+	Pull(ctx context.Context) error
+}
+
 // A Checker can tell whether the destination is reachable, authorised and
 // sound. It changes nothing.
 type Checker interface {

@@ -98,7 +98,7 @@ func (r *Registry) Settle(claim Claim) Project {
 		return r.relinked(to)
 	}
 	if claim.Ambiguous || claim.Path == "" {
-		return Project{ID: FolderID(claim.Name), Name: claim.Name, Ambiguous: claim.Ambiguous}
+		return Project{ID: FolderID(claim.Name), Name: lastName(claim.Name), Ambiguous: claim.Ambiguous}
 	}
 	return r.relinked(claim.Path)
 }

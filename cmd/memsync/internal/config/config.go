@@ -1,0 +1,153 @@
+// Package config reads the configuration, and is the one registry of sources and sinks.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/adrg/xdg"
+
+	"memsync/dedup"
+	"memsync/scan"
+	"memsync/scan/claude"
+	"memsync/scan/codex"
+	"memsync/scan/mask"
+)
+
+// An Error is wrong usage or configuration, as opposed to a failure.
+type Error struct{ error }
+
+func (e Error) Unwrap() error { return e.error }
+
+// Errorf returns an [Error].
+func Errorf(format string, args ...any) error { return Error{fmt.Errorf(format, args...)} }
+
+// Paths are where memsync keeps its own files.
+type Paths struct {
+	Config string
+	// StateDir holds what can be rebuilt, and DataDir what cannot.
+	StateDir, DataDir string
+}
+
+// DefaultPaths follows the XDG variables.
+func DefaultPaths() Paths {
+	xdg.Reload()
+	return Paths{
+		Config:   filepath.Join(xdg.ConfigHome, "memsync", "config.toml"),
+		StateDir: filepath.Join(xdg.StateHome, "memsync"),
+		DataDir:  filepath.Join(xdg.DataHome, "memsync"),
+	}
+}
+
+// Store returns the path of the store.
+func (p Paths) Store() string { return filepath.Join(p.DataDir, "memory.db") }
+
+// Decisions returns the path of the decisions file.
+func (p Paths) Decisions() string { return filepath.Join(p.DataDir, "decisions.json") }
+
+// Config is the configuration file and the environment, checked.
+type Config struct {
+	File
+	Paths  Paths
+	Claude claude.Home
+	Codex  codex.Home
+	Masker scan.Masker
+}
+
+// File is the configuration file.
+type File struct {
+	// To names the sinks. It is empty when the file names none.
+	To            []string             `toml:"to"`
+	FetchInterval Duration             `toml:"fetch_interval"`
+	Sources       []Source             `toml:"source"`
+	Filter        dedup.Filter         `toml:"filter"`
+	Mask          Mask                 `toml:"mask"`
+	Sinks         map[string]NamedSink `toml:"sink"`
+}
+
+// A Source is a further folder of notes.
+type Source struct {
+	Path    string `toml:"path"`
+	Project string `toml:"project"`
+}
+
+// Mask adds to the rules for secrets.
+type Mask struct {
+	Enabled  bool           `toml:"enabled"`
+	Patterns []mask.Pattern `toml:"patterns"`
+	Allow    []string       `toml:"allow"`
+}
+
+// A NamedSink gives a sink a name of its own, or settings.
+type NamedSink struct {
+	// To is the sink that the name stands for. It defaults to the name.
+	To  string `toml:"to"`
+	URL string `toml:"url"`
+	dedup.Filter
+}
+
+// A Duration is written as "30s" or "5m".
+type Duration struct{ time.Duration }
+
+// UnmarshalText parses a duration of at least a second.
+func (d *Duration) UnmarshalText(text []byte) (err error) {
+	if d.Duration, err = time.ParseDuration(string(text)); err != nil || d.Duration < time.Second {
+		return fmt.Errorf(`%q is not a time of at least a second, such as "30s" or "5m"`, text)
+	}
+	return nil
+}
+
+// Load reads the configuration at path, which must exist, or else at the
+// default path, which need not.
+func Load(path string) (*Config, error) {
+	c := &Config{Paths: DefaultPaths(), File: File{FetchInterval: Duration{time.Minute}, Mask: Mask{Enabled: true}}}
+	var err error
+	if path != "" {
+		if c.Paths.Config, err = Absolute(path, ""); err != nil {
+			return nil, err
+		}
+	}
+	raw, err := os.ReadFile(c.Paths.Config)
+	if err != nil && (path != "" || !errors.Is(err, fs.ErrNotExist)) {
+		return nil, Errorf("read the configuration: %w", err)
+	}
+	if err := c.parse(raw); err != nil {
+		return nil, Errorf("configuration %s: %w", c.Paths.Config, err)
+	}
+	if c.Claude, err = claude.FindHome(); err != nil {
+		return nil, Error{err}
+	}
+	if c.Codex, err = codex.FindHome(); err != nil {
+		return nil, Error{err}
+	}
+	return c, nil
+}
+
+// Absolute expands a leading ~ in path, and takes a relative one from base, or
+// with no base from the current directory.
+func Absolute(path, base string) (string, error) {
+	path, err := expandHome(path)
+	if err != nil {
+		return "", err
+	}
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(base, path)
+	}
+	return filepath.Abs(path)
+}
+
+func expandHome(path string) (string, error) {
+	if path != "~" && !strings.HasPrefix(filepath.ToSlash(path), "~/") {
+		return path, nil
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return "", Errorf("expand %s: %w", path, err)
+	}
+	return home + path[1:], nil
+}

@@ -1,0 +1,149 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/zeebo/blake3"
+
+	"memsync/dedup"
+	"memsync/scan/project"
+	"memsync/sink"
+	"memsync/state"
+)
+
+// A Destination is a sink that the user chose.
+type Destination struct {
+	// Name is what the user calls it, and Address where the notes go. Neither
+	// holds a secret.
+	Name, Address string
+	// ID is the same whatever it is called.
+	ID string
+	// Spec is a name that gives this destination again from any directory, or
+	// "" if that would hold a secret.
+	Spec string
+	dedup.Route
+	// Open makes the sink for one round.
+	Open func(Wiring) (sink.Sink, error)
+	// Share, if set, is the folder where other machines' notes arrive.
+	Share string
+	// Landmarks are paths whose change means that the destination was rewritten.
+	Landmarks []string
+}
+
+// Wiring is what a pass knows and a sink may need.
+type Wiring struct {
+	Projects  *project.Registry
+	Decisions *state.Decisions
+}
+
+// Destinations returns the named sinks, or with no names the configured ones.
+func (c *Config) Destinations(names []string) ([]*Destination, error) {
+	base := ""
+	if len(names) == 0 {
+		names, base = c.To, filepath.Dir(c.Paths.Config)
+	}
+	if len(names) == 0 {
+		names = []string{"store"}
+	}
+	var chosen []*Destination
+	for _, name := range names {
+		d, err := c.destination(name, base)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.ContainsFunc(chosen, func(other *Destination) bool { return other.ID == d.ID }) {
+			chosen = append(chosen, d)
+		}
+	}
+	return chosen, nil
+}
+
+// destination also gives a sink the filters of every name that it has in the
+// configuration, so that calling it by another one cannot get round them.
+func (c *Config) destination(name, base string) (*Destination, error) {
+	d, err := c.locate(name, base)
+	if err != nil {
+		return nil, err
+	}
+	d.Filters = []dedup.Filter{c.Filter}
+	for alias, named := range c.Sinks {
+		if other, err := c.locate(alias, ""); err == nil && other.ID == d.ID {
+			d.Filters = append(d.Filters, named.Filter)
+		}
+	}
+	return d, nil
+}
+
+func (c *Config) locate(name, base string) (*Destination, error) {
+	named, isNamed := c.Sinks[name]
+	prefix, argument, err := kindOf(c.specOf(name))
+	if err != nil {
+		return nil, Error{err}
+	}
+	if isNamed {
+		base = filepath.Dir(c.Paths.Config)
+	}
+	if prefix == "folder:" || prefix == "git:" && isLocalPath(argument) {
+		if argument, err = Absolute(argument, base); err != nil {
+			return nil, err
+		}
+	}
+	d, err := kinds[prefix](c, cmp.Or(argument, named.URL))
+	if err != nil {
+		return nil, Errorf("sink %s: %w", strings.TrimSuffix(prefix, ":"), err)
+	}
+	d.ID = digest(prefix + d.Address)
+	d.Address, _ = c.Masker.Mask(d.Address)
+	if d.Name, d.Spec = name, name; !isNamed && argument != "" {
+		d.Name, d.Spec = prefix+d.Address, prefix+argument
+	}
+	if d.Name != d.Spec {
+		d.Spec = ""
+	}
+	return d, nil
+}
+
+func (c *Config) specOf(name string) string { return cmp.Or(c.Sinks[name].To, name) }
+
+func kindOf(spec string) (prefix, argument string, err error) {
+	prefix, argument, hasArgument := strings.Cut(spec, ":")
+	if hasArgument {
+		prefix += ":"
+	}
+	switch _, known := kinds[prefix]; {
+	case !known:
+		return "", "", fmt.Errorf("unknown sink %q; use %s", prefix, sinkForms)
+	case hasArgument && strings.TrimSpace(argument) == "":
+		return "", "", fmt.Errorf("sink %q needs something after the colon; use %s", prefix, sinkForms)
+	}
+	return prefix, argument, nil
+}
+
+func digest(text string) string {
+	sum := blake3.Sum256([]byte(text))
+	return fmt.Sprintf("%x", sum[:8])
+}
+
+// EveryDestination returns the configured sinks and the others that were ever
+// fed, and counts those that can no longer be named.
+func (c *Config) EveryDestination(decisions *state.Decisions) (all []*Destination, lost int, err error) {
+	if all, err = c.Destinations(nil); err != nil {
+		return nil, 0, err
+	}
+	for _, id := range slices.Sorted(maps.Keys(decisions.Sinks)) {
+		if slices.ContainsFunc(all, func(d *Destination) bool { return d.ID == id }) {
+			continue
+		}
+		if d, err := c.destination(decisions.Sinks[id], ""); err == nil && d.ID == id {
+			all = append(all, d)
+		} else {
+			lost++
+		}
+	}
+	return all, lost, nil
+}

@@ -1,0 +1,117 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"github.com/pelletier/go-toml/v2"
+
+	"memsync/dedup"
+	"memsync/scan"
+	"memsync/scan/mask"
+)
+
+// parse fills in the File and the Masker, with every path made absolute.
+func (c *Config) parse(raw []byte) error {
+	text, err := scan.Decode(raw)
+	if err != nil {
+		return err
+	}
+	if err := toml.NewDecoder(strings.NewReader(text)).DisallowUnknownFields().Decode(&c.File); err != nil {
+		return explain(err)
+	}
+	for i := range c.Sources {
+		if err := c.Sources[i].resolve(filepath.Dir(c.Paths.Config)); err != nil {
+			return err
+		}
+	}
+	if err := checkFilter(&c.Filter); err != nil {
+		return err
+	}
+	for name, named := range c.Sinks {
+		if err := checkFilter(&named.Filter); err != nil {
+			return fmt.Errorf("sink %s: %w", name, err)
+		}
+		if _, _, err := kindOf(c.specOf(name)); err != nil {
+			return fmt.Errorf(`[sink.%s] needs a line such as to = "folder:~/Sync/memory": %w`, name, err)
+		}
+	}
+	for _, name := range c.To {
+		if _, _, err := kindOf(c.specOf(name)); err != nil {
+			return err
+		}
+	}
+	c.Masker = noMask{}
+	if c.Mask.Enabled {
+		c.Masker, err = mask.New(mask.Options{Patterns: c.Mask.Patterns, Allow: c.Mask.Allow})
+	}
+	return err
+}
+
+// explain names the line, and never quotes it: it may hold an allowed secret.
+func explain(err error) error {
+	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
+		first := &unknown.Errors[0]
+		line, _ := first.Position()
+		return fmt.Errorf("line %d: unknown key %q; docs/configuration.md lists the keys", line, strings.Join(first.Key(), "."))
+	}
+	if malformed, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ := malformed.Position()
+		return fmt.Errorf("line %d: %s", line, strings.TrimPrefix(malformed.Error(), "toml: "))
+	}
+	return err
+}
+
+func (s *Source) resolve(base string) (err error) {
+	if s.Path == "" {
+		return errors.New("a [[source]] has no path")
+	}
+	if s.Path, err = Absolute(s.Path, base); err != nil || s.Project == "" {
+		return err
+	}
+	s.Project, err = Absolute(s.Project, base)
+	return err
+}
+
+func checkFilter(filter *dedup.Filter) error {
+	for _, globs := range [][]string{filter.IncludeProjects, filter.ExcludeProjects} {
+		for i, glob := range globs {
+			expanded, err := expandHome(glob)
+			if err != nil {
+				return err
+			}
+			globs[i] = realPrefix(filepath.ToSlash(expanded))
+		}
+	}
+	for _, glob := range slices.Concat(filter.IncludeProjects, filter.ExcludeProjects, filter.IncludeNotes, filter.ExcludeNotes) {
+		if !doublestar.ValidatePattern(glob) {
+			return fmt.Errorf("%q is not a glob; close its [ or {", glob)
+		}
+	}
+	return nil
+}
+
+// realPrefix resolves the links in a glob's leading folders, as they are in a project's path.
+func realPrefix(glob string) string {
+	if !filepath.IsAbs(glob) {
+		return glob
+	}
+	prefix, rest := glob, ""
+	if strings.ContainsAny(glob, "*?[{") {
+		prefix, rest = doublestar.SplitPattern(glob)
+	}
+	resolved, err := filepath.EvalSymlinks(prefix)
+	if err != nil || filepath.ToSlash(resolved) == prefix {
+		return glob
+	}
+	return strings.TrimSuffix(filepath.ToSlash(resolved)+"/"+rest, "/")
+}
+
+type noMask struct{}
+
+func (noMask) Mask(text string) (string, int) { return text, 0 }
+func (noMask) Fingerprint() string            { return "off" }

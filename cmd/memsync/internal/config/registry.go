@@ -1,0 +1,140 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"memsync/dedup"
+	"memsync/sink"
+	"memsync/sink/claude"
+	"memsync/sink/claudemem"
+	"memsync/sink/codex"
+	"memsync/sink/exec"
+	"memsync/sink/openviking"
+	"memsync/sink/share"
+	"memsync/sink/store"
+)
+
+// kinds is the registry of sinks. A name that ends in a colon takes an argument.
+var kinds = map[string]kind{
+	"store":      storeSink,
+	"codex":      codexSink,
+	"claude":     claudeSink,
+	"claude-mem": claudeMemSink,
+	"openviking": openVikingSink,
+	"folder:":    folderSink,
+	"git:":       gitSink,
+	"exec:":      execSink,
+}
+
+const sinkForms = "store, codex, claude, claude-mem, openviking, folder:DIR, git:URL, exec:COMMAND, or a name from the configuration"
+
+// A kind fills in the Address, Traits and Open of a destination. Its argument
+// is what follows the colon, or else the configured URL.
+type kind func(c *Config, argument string) (*Destination, error)
+
+func storeSink(c *Config, _ string) (*Destination, error) {
+	return &Destination{
+		Address: c.Paths.Store(), Route: dedup.Route{Traits: store.Traits},
+		Open: func(Wiring) (sink.Sink, error) { return store.New(c.Paths.Store(), c.Masker), nil },
+	}, nil
+}
+
+func codexSink(c *Config, _ string) (*Destination, error) {
+	return &Destination{
+		Address: c.Codex.Dir, Route: dedup.Route{Traits: codex.Traits},
+		Open: func(Wiring) (sink.Sink, error) { return codex.New(c.Codex), nil },
+	}, nil
+}
+
+func claudeSink(c *Config, _ string) (*Destination, error) {
+	return &Destination{
+		Address: c.Claude.Dir, Route: dedup.Route{Traits: claude.Traits},
+		Open: func(w Wiring) (sink.Sink, error) { return claude.New(c.Claude, w.Projects), nil },
+	}, nil
+}
+
+func claudeMemSink(_ *Config, url string) (*Destination, error) {
+	return server(claudemem.Traits, func() (*claudemem.Sink, error) { return claudemem.New(claudemem.Options{URL: url}) })
+}
+
+func openVikingSink(_ *Config, url string) (*Destination, error) {
+	return server(openviking.Traits, func() (*openviking.Sink, error) { return openviking.New(openviking.Options{URL: url}) })
+}
+
+type addressed interface {
+	sink.Sink
+	Address() string
+}
+
+// server makes a destination whose sink finds its own address, in settings
+// that may change under a watcher.
+func server[S addressed](traits sink.Traits, open func() (S, error)) (*Destination, error) {
+	first, err := open()
+	if err != nil {
+		return nil, err
+	}
+	address := first.Address()
+	return &Destination{
+		Address: address, Route: dedup.Route{Traits: traits},
+		Open: func(Wiring) (sink.Sink, error) {
+			s, err := open()
+			if err == nil && s.Address() != address {
+				err = ErrMoved
+			}
+			return s, err
+		},
+	}, first.Close()
+}
+
+// ErrMoved means that a sink's own settings now name another address, so the
+// destinations have to be made again.
+var ErrMoved = errors.New("its settings now name another address; run again")
+
+func execSink(_ *Config, command string) (*Destination, error) {
+	_, err := exec.New(command)
+	return &Destination{
+		Address: command, Route: dedup.Route{Traits: exec.Traits},
+		Open: func(Wiring) (sink.Sink, error) { return exec.New(command) },
+	}, err
+}
+
+func folderSink(_ *Config, dir string) (*Destination, error) {
+	return &Destination{
+		Address: dir, Share: dir, Route: dedup.Route{Traits: share.Traits},
+		Open: func(w Wiring) (sink.Sink, error) { return share.NewFolder(dir, w.identity()), nil },
+	}, nil
+}
+
+func gitSink(c *Config, url string) (*Destination, error) {
+	address := withoutPassword(url)
+	clone := filepath.Join(c.Paths.StateDir, "git", digest(address))
+	return &Destination{
+		Address: address, Share: clone, Route: dedup.Route{Traits: share.Traits},
+		Open: func(w Wiring) (sink.Sink, error) { return share.NewGit(url, clone, w.identity()), nil },
+	}, nil
+}
+
+// isLocalPath follows git: a colon before any slash makes a URL.
+func isLocalPath(url string) bool {
+	host, _, hasColon := strings.Cut(url, ":")
+	return !strings.HasPrefix(url, "-") && (!hasColon || strings.Contains(host, "/") || filepath.IsAbs(url))
+}
+
+// withoutPassword drops the user too where it may be a token.
+func withoutPassword(url string) string {
+	scheme, rest, isURL := strings.Cut(url, "://")
+	at := strings.LastIndex(rest, "@")
+	if !isURL || at < 0 || scheme == "ssh" && !strings.Contains(rest[:at], ":") {
+		return url
+	}
+	return scheme + "://" + rest[at+1:]
+}
+
+func (w Wiring) identity() share.Identity {
+	host, _ := os.Hostname() // only a label
+	return share.Identity{Machine: w.Decisions.Machine, Host: cmp.Or(host, "machine"), Forgotten: w.Decisions.Forgotten}
+}

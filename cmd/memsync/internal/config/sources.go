@@ -1,0 +1,159 @@
+package config
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"memsync/scan"
+	"memsync/scan/claude"
+	"memsync/scan/codex"
+	"memsync/scan/project"
+	"memsync/scan/share"
+)
+
+// A Search finds sources.
+type Search struct {
+	*Config
+	Wiring
+	Finder *claude.Finder
+	// Shares are the folders where other machines' notes arrive.
+	Shares []string
+}
+
+// All returns every source of this machine, and those of the others in the shares.
+func (s *Search) All() scan.Discovery {
+	found := s.agents()
+	for _, source := range s.Sources {
+		found.Looked = append(found.Looked, source.Path)
+		named, err := s.named(source, found.Sources)
+		if err != nil {
+			found.Problems = append(found.Problems, scan.File{Path: source.Path, Err: err})
+			continue
+		}
+		// The user's word replaces what was found of the same folder.
+		found.Sources = append(slices.DeleteFunc(found.Sources, sameFolder(named)), named)
+		found.Problems = slices.DeleteFunc(found.Problems, func(p scan.File) bool { return realPath(p.Path) == realPath(source.Path) })
+	}
+	for _, dir := range s.Shares {
+		shared := share.Discover(dir, s.Decisions.Machine)
+		shared.Sources = slices.DeleteFunc(shared.Sources, func(source scan.Source) bool {
+			return len(s.Shares) > 1 && slices.ContainsFunc(found.Sources, sameFolder(source))
+		})
+		found.Add(shared)
+	}
+	return found
+}
+
+func (s *Search) agents() scan.Discovery {
+	found := s.Finder.Discover(s.Projects)
+	found.Add(s.Codex.Discover(s.Masker))
+	return found
+}
+
+// One returns the source that --source names.
+func (s *Search) One(source Source) (scan.Discovery, error) {
+	for _, configured := range s.Sources {
+		if source.Project == "" && realPath(configured.Path) == realPath(source.Path) {
+			source = configured
+		}
+	}
+	named, err := s.named(source, s.agents().Sources)
+	if err != nil {
+		return scan.Discovery{}, Errorf("--source %s: %w", source.Path, err)
+	}
+	return scan.Discovery{Sources: []scan.Source{named}, Looked: []string{source.Path}}, nil
+}
+
+func sameFolder(source scan.Source) func(scan.Source) bool {
+	id := source.Folder().ID
+	return func(other scan.Source) bool { return other.Folder().ID == id }
+}
+
+// named returns the source at a path that the user gave. A folder that an
+// agent owns keeps its identity, however the user spells it.
+func (s *Search) named(source Source, agents []scan.Source) (scan.Source, error) {
+	dir := source.Path
+	if isClaudeProject(dir) {
+		dir = filepath.Join(dir, "memory")
+	}
+	if root, ok := codex.SourceAt(dir, s.Masker); ok {
+		return root, nil
+	}
+	dir = realPath(dir)
+	folder := scan.Folder{ID: dir, Dir: dir, Kind: scan.Plain, Name: filepath.Base(dir), Claim: project.Claim{Name: dir}}
+	if _, inRepository := project.Locate(dir); inRepository {
+		folder.Claim.Path = dir
+	}
+	if owned, ok := s.ownedBy(dir, agents); ok {
+		folder = owned
+	} else if err := s.refuseEcho(dir); err != nil {
+		return nil, err
+	}
+	if source.Project != "" {
+		folder.Claim = project.Claim{Path: source.Project}
+	}
+	return claude.NewSource(folder), nil
+}
+
+// ownedBy finds the Claude folder at dir, in this home or in the one around it.
+func (s *Search) ownedBy(dir string, agents []scan.Source) (scan.Folder, bool) {
+	projects := filepath.Dir(filepath.Dir(dir))
+	if filepath.Base(dir) == "memory" && filepath.Base(projects) == "projects" && isClaudeProject(filepath.Dir(dir)) {
+		other := claude.NewFinder(claude.Home{Dir: filepath.Dir(projects)}, nil)
+		if realPath(filepath.Join(s.Claude.Dir, "projects")) != projects {
+			agents = slices.Concat(agents, other.Discover(s.Projects).Sources)
+		}
+	}
+	for _, agent := range agents {
+		if folder := agent.Folder(); folder.Origin.Harness == scan.Claude && realPath(folder.Dir) == dir {
+			return folder, true
+		}
+	}
+	return scan.Folder{}, false
+}
+
+func isClaudeProject(dir string) bool {
+	if info, err := os.Stat(filepath.Join(dir, "memory")); err != nil || !info.IsDir() {
+		return false
+	}
+	// Claude names it after a path, which on Windows starts with a drive.
+	name := filepath.Base(dir)
+	entries, _ := os.ReadDir(dir)
+	return strings.HasPrefix(name, "-") || strings.Index(name, "--") == 1 ||
+		slices.ContainsFunc(entries, func(e os.DirEntry) bool { return filepath.Ext(e.Name()) == ".jsonl" })
+}
+
+// refuseEcho keeps memsync from reading what it delivered, or an agent's notes
+// of all projects as those of one.
+func (s *Search) refuseEcho(dir string) error {
+	written := append([]string{
+		filepath.Join(s.Claude.Dir, "projects"), filepath.Join(s.Codex.Dir, "memories"), filepath.Join(s.Codex.Dir, "memories_v2"),
+	}, s.Shares...)
+	for _, place := range written {
+		place = realPath(place)
+		below, err := filepath.Rel(dir, place)
+		reaches := err == nil && filepath.IsLocal(below) && !strings.Contains("/"+filepath.ToSlash(below), "/.")
+		if reaches || isWithin(dir, place) {
+			return Errorf("it overlaps %s, which memsync reads and writes by itself; name a folder apart from that, or use --all", place)
+		}
+	}
+	return nil
+}
+
+func isWithin(path, dir string) bool {
+	rel, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(rel)
+}
+
+// realPath resolves the links in the part of path that exists.
+func realPath(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(realPath(parent), filepath.Base(path))
+	}
+	return path
+}

@@ -1,0 +1,96 @@
+package pass
+
+import (
+	"errors"
+	"sync"
+	"time"
+
+	"memsync/dedup"
+	"memsync/scan"
+)
+
+// deletionGrace lets a slow `rm *` be seen whole, and an editor put back the file that it moved away.
+const deletionGrace = 3 * time.Second
+
+// later holds the folders that a watcher must look at again, event or no event.
+type later struct {
+	mu    sync.Mutex
+	looks map[string]look
+	// decided holds the folders of the current scan whose grace is over.
+	decided map[string]bool
+}
+
+type look struct {
+	at time.Time
+	// missing is how many notes had gone when the wait began.
+	missing int
+}
+
+// note schedules another look at a folder if it needs one.
+func (l *later) note(folder *scanned) {
+	missing := 0
+	for i := range folder.ledger.Records {
+		if folder.ledger.Records[i].State == dedup.Missing {
+			missing++
+		}
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	switch id := folder.ledger.Folder.ID; {
+	case errors.Is(folder.err, scan.ErrBusy):
+		l.looks[id] = look{at: time.Now().Add(rescanAfter)}
+	case missing == 0:
+		delete(l.looks, id)
+	case missing != l.looks[id].missing:
+		l.looks[id] = look{at: time.Now().Add(deletionGrace), missing: missing}
+	}
+}
+
+func (l *later) isDue(folderID string) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	look, ok := l.looks[folderID]
+	return ok && !time.Now().Before(look.at)
+}
+
+// begin takes the looks that are due. One for a folder that is no source any more is dropped.
+func (l *later) begin(scanning []scan.Source) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.decided = map[string]bool{}
+	inScan := map[string]bool{}
+	for _, source := range scanning {
+		inScan[source.Folder().ID] = true
+	}
+	for id, look := range l.looks {
+		if overdue := time.Since(look.at); overdue >= 0 && inScan[id] || overdue > rescanAfter {
+			l.decided[id] = look.missing > 0
+			delete(l.looks, id)
+		}
+	}
+}
+
+func (l *later) deletions(folderID string) dedup.Deletions {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.decided[folderID] {
+		return dedup.Guard
+	}
+	return dedup.Defer
+}
+
+// next fires when a look is due, or never.
+func (l *later) next() <-chan time.Time {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	var first time.Time
+	for _, look := range l.looks {
+		if first.IsZero() || look.at.Before(first) {
+			first = look.at
+		}
+	}
+	if first.IsZero() {
+		return nil
+	}
+	return time.After(max(time.Until(first), 100*time.Millisecond))
+}

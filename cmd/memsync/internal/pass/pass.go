@@ -1,0 +1,138 @@
+// Package pass wires sources, state and sinks together.
+//
+// A pass surveys the sources, scans each folder into its ledger, and posts it
+// to one courier for each destination. Couriers work on their own, so a dead
+// sink delays no other. [Run] does this once, and [Watch] at every change.
+package pass
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"memsync/cmd/memsync/internal/config"
+	"memsync/dedup"
+	"memsync/scan"
+	"memsync/scan/claude"
+	"memsync/sink"
+	"memsync/state"
+)
+
+// A Request says what a pass covers and what it does.
+type Request struct {
+	// At most one of these narrows the pass: to one folder that the user named,
+	// to the project around a directory, to one agent's notes, or to folders by ID.
+	Source  config.Source
+	Within  string
+	From    scan.Harness
+	Folders []string
+
+	Mode Mode
+	// Undo takes notes back instead of sending them.
+	Undo bool
+	// ReadBack checks each batch against what the sink then holds.
+	ReadBack bool
+	// RequirePath leaves out the notes of a project whose path is unknown.
+	RequirePath   bool
+	AcceptDeletes bool
+
+	// ListStored puts the stored notes in Report.Files too.
+	ListStored bool
+	// Progress, if set, is told of changes as they are planned and as they are sent.
+	Progress func(planned, sent int)
+}
+
+// A Mode is how far a pass goes.
+type Mode int
+
+// Only Deliver writes anything or opens a connection.
+const (
+	Deliver Mode = iota
+	// DryRun reports what Deliver would.
+	DryRun
+	// Inspect reports what is behind.
+	Inspect
+)
+
+// An observer is told what a pass does, from several goroutines.
+type observer interface {
+	// scanned is followed by a call of delivered from each of takers couriers.
+	scanned(folder *scanned, takers int)
+	delivered(delivery *delivery)
+	finished(destination *config.Destination, end ending)
+	notice(message string)
+}
+
+// An ending is how a round ended.
+type ending struct {
+	// err is masked.
+	err      error
+	advice   []string
+	readBack bool
+}
+
+type pass struct {
+	Request
+	config   *config.Config
+	db       *state.DB
+	observer observer
+	couriers []*courier
+	finder   *claude.Finder
+	// deletions says what to make of the notes that have gone from a folder.
+	deletions func(folderID string) dedup.Deletions
+}
+
+func newPass(cfg *config.Config, destinations []*config.Destination, request Request, to observer) *pass {
+	p := &pass{Request: request, config: cfg, observer: to, db: state.Open(cfg.Paths.StateDir, request.Mode != Deliver)}
+	p.db.OnDamage = to.notice
+	p.deletions = func(string) dedup.Deletions {
+		if request.AcceptDeletes {
+			return dedup.Accept
+		}
+		return dedup.Guard
+	}
+	for _, destination := range destinations {
+		p.couriers = append(p.couriers, newCourier(p, destination))
+	}
+	return p
+}
+
+// Run makes one pass. Trouble with a file, a folder or a sink is in the
+// report; an error means that the pass itself could not be made.
+func Run(ctx context.Context, cfg *config.Config, destinations []*config.Destination, request Request) (*Report, error) {
+	tally := newTally(destinations, request)
+	p := newPass(cfg, destinations, request, tally)
+	tally.pass = p
+	var couriers sync.WaitGroup
+	for _, c := range p.couriers {
+		couriers.Go(func() { c.pull(ctx) })
+	}
+	couriers.Wait()
+
+	found, err := p.survey(ctx)
+	if err != nil {
+		return nil, err
+	}
+	tally.surveyed(found)
+	for _, c := range p.couriers {
+		couriers.Go(func() { _ = c.round(ctx) }) // the observer has the error
+	}
+	err = p.scan(ctx, found, found.Sources)
+	couriers.Wait()
+	return tally.report(), errors.Join(err, context.Cause(ctx))
+}
+
+// withSink opens a destination for the length of use.
+func withSink(destination *config.Destination, wiring config.Wiring, use func(sink.Sink) error) error {
+	s, err := destination.Open(wiring)
+	if err != nil {
+		return err
+	}
+	return errors.Join(use(s), s.Close())
+}
+
+// mask makes the text of an error safe to keep and show.
+func (p *pass) mask(err error) string {
+	text, _ := p.config.Masker.Mask(err.Error())
+	return text
+}

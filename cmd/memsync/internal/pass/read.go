@@ -1,0 +1,76 @@
+package pass
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"memsync/dedup"
+	"memsync/scan"
+	"memsync/scan/project"
+)
+
+var errSecretName = &scan.SkipError{Cause: scan.SecretName, Reason: "its name holds a secret; rename it"}
+
+// readFile reads, masks and hashes one listed file. It returns the zero File
+// for one that has gone since the listing.
+func (p *pass) readFile(reader scan.Reader, folder *scan.Folder, listed scan.File) (dedup.File, []*scan.Note) {
+	file := dedup.File{Path: listed.Path, Stat: listed.Stat}
+	if masked, secrets := p.config.Masker.Mask(listed.Path); secrets > 0 {
+		file.Path, listed.Err = masked, errSecretName
+	}
+	if listed.Err != nil {
+		file.Problem = p.problem(listed.Err)
+		return file, nil
+	}
+	documents, err := reader.Read(listed.Path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return dedup.File{}, nil
+	}
+	if err != nil {
+		file.Problem = p.problem(err)
+		file.Trusted = !file.Problem.Failed
+		return file, nil
+	}
+	file.Trusted = true
+	var notes []*scan.Note
+	for _, document := range documents {
+		seen, note := p.sight(folder, document, listed.Path)
+		if note != nil {
+			notes = append(notes, note)
+		}
+		file.Sightings = append(file.Sightings, seen)
+		file.Trusted = file.Trusted && (seen.Problem == nil || !seen.Problem.Failed)
+	}
+	return file, notes
+}
+
+func (p *pass) sight(folder *scan.Folder, document scan.Document, path string) (dedup.Sighting, *scan.Note) {
+	seen := dedup.Sighting{Key: document.Key, Modified: document.Modified.UnixNano(), Deleted: document.Deleted}
+	if claim := document.Claim; claim != (project.Claim{}) {
+		seen.Claim = &claim
+	}
+	if document.Key != path {
+		if masked, secrets := p.config.Masker.Mask(document.Key); secrets > 0 {
+			return dedup.Sighting{Key: masked, Problem: p.problem(errSecretName)}, nil
+		}
+	}
+	if document.Deleted {
+		return seen, nil
+	}
+	note, err := scan.NewNote(folder, document, p.config.Masker)
+	if err != nil {
+		seen.Problem = p.problem(err)
+		return seen, nil
+	}
+	seen.Version = dedup.VersionOf(note)
+	return seen, note
+}
+
+func (p *pass) problem(err error) *dedup.Problem {
+	_, skipped := errors.AsType[*scan.SkipError](err)
+	if errors.Is(err, fs.ErrPermission) {
+		err = fmt.Errorf("%w; make it readable", err)
+	}
+	return &dedup.Problem{Reason: p.mask(err), Failed: !skipped}
+}

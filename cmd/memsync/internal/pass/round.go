@@ -1,0 +1,226 @@
+package pass
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"memsync/cmd/memsync/internal/config"
+	"memsync/dedup"
+	"memsync/sink"
+)
+
+// A round is one opening of a sink. After an error it sends no more, and only
+// works out what is behind.
+type round struct {
+	*courier
+	sink        sink.Sink
+	route       dedup.Route
+	err         error
+	run         sink.Run
+	undelivered []parcel
+	batch       batch
+	// complete holds the deliveries that end with the batch.
+	complete []*delivery
+}
+
+// A delivery is one folder's way to one destination.
+type delivery struct {
+	parcel
+	destination *config.Destination
+	// ledger is the parcel's, or a later one that another process recorded.
+	ledger *dedup.Ledger
+	cursor *dedup.Cursor
+	tasks  []dedup.Task
+	// withheld are the source files to name in a refill.
+	withheld []*dedup.File
+	// partial says that the request left some tasks out.
+	partial bool
+	unsaved bool
+	sent    []sent
+	// err is why some tasks were not done.
+	err error
+}
+
+// sent is a task that a sink answered.
+type sent struct {
+	dedup.Task
+	sink.Outcome
+	title string
+}
+
+func (r *round) fail(err error) { r.err = cmp.Or(r.err, err) }
+
+func (r *round) open(wiring config.Wiring) {
+	if r.sink != nil || r.err != nil {
+		return
+	}
+	r.route = r.Route
+	s, err := r.Open(wiring)
+	if r.fail(err); err == nil {
+		r.sink = s
+		_, r.route.Marks = s.(sink.Marker)
+	}
+}
+
+func (r *round) deliver(ctx context.Context, parcels []parcel) {
+	if len(parcels) == 0 {
+		return
+	}
+	if r.err == nil {
+		unlock, err := r.pass.db.LockDestination(ctx, r.ID)
+		if r.fail(err); err == nil {
+			defer unlock()
+		}
+	}
+	for _, d := range r.plan(parcels) {
+		r.send(ctx, d)
+		r.complete = append(r.complete, d)
+	}
+	r.flush(ctx)
+}
+
+// plan works out what each folder needs.
+func (r *round) plan(parcels []parcel) []*delivery {
+	// A sink may hold equal texts as one, so the old folder of a relink goes first.
+	retired := slices.DeleteFunc(slices.Clone(parcels), func(p parcel) bool { return !p.isRetired() })
+	parcels = append(retired, slices.DeleteFunc(parcels, func(p parcel) bool { return p.isRetired() })...)
+	ids := make([]string, len(parcels))
+	for i, next := range parcels {
+		ids[i] = next.ledger.Folder.ID
+	}
+	cursors, err := r.pass.db.Cursors(r.ID, ids)
+	r.fail(err)
+	deliveries := make([]*delivery, len(parcels))
+	saveFirst := map[string]*dedup.Cursor{}
+	planned := 0
+	for i, next := range parcels {
+		d := &delivery{parcel: next, destination: r.Destination, ledger: next.ledger, cursor: &cursors[i]}
+		if r.planFolder(d) {
+			saveFirst[ids[i]] = d.cursor
+		}
+		deliveries[i], planned = d, planned+len(d.tasks)
+	}
+	if r.err == nil {
+		r.fail(r.pass.db.SaveCursors(r.ID, saveFirst))
+	}
+	r.progress(planned, 0)
+	return deliveries
+}
+
+// planFolder reports whether the cursor must be saved before anything is sent.
+func (r *round) planFolder(d *delivery) (saveFirst bool) {
+	if d.cursor.Epoch == d.ledger.Epoch && d.cursor.Seq > d.ledger.Seq {
+		stored, err := r.pass.db.Ledgers([]string{d.ledger.Folder.ID})
+		r.fail(err)
+		if later := stored[0].Decode(); later.Epoch == d.ledger.Epoch {
+			d.ledger = later
+		}
+	}
+	if len(d.ledger.Records)+len(d.ledger.Files) == 0 {
+		return false
+	}
+	if r.pass.Undo {
+		d.tasks, *d.cursor = dedup.UndoTasks(d.ledger, &r.route), dedup.Cursor{LastMark: d.cursor.Mark}
+		return true
+	}
+	mark := d.cursor.Mark
+	if marker, ok := r.sink.(sink.Marker); ok && r.err == nil && d.cursor.Epoch == d.ledger.Epoch {
+		now, err := marker.Mark(&d.ledger.Folder, d.cursor.MarkedProjects(d.ledger))
+		if r.fail(err); err == nil {
+			mark = now
+		}
+	}
+	d.unsaved, saveFirst = d.cursor.Advance(d.ledger, &r.route, mark)
+	all := d.cursor.Tasks(d.ledger, &r.route)
+	d.tasks = slices.DeleteFunc(all, func(task dedup.Task) bool {
+		ref := d.ledger.Ref(task.Record)
+		return !d.covers(ref.Project) || task.Op == sink.Put && r.pass.lacksPath(ref.Project)
+	})
+	d.partial = len(d.tasks) < len(all)
+	if d.cursor.Refilling && r.SharedWithImporter {
+		d.withheld = d.cursor.Withheld(d.ledger)
+	}
+	if isAltered(d.ledger, d.cursor) {
+		r.run.Altered = append(r.run.Altered, new(d.ledger.Folder))
+	}
+	return saveFirst
+}
+
+func isAltered(ledger *dedup.Ledger, cursor *dedup.Cursor) bool {
+	return len(cursor.Withheld(ledger)) > 0 ||
+		slices.ContainsFunc(ledger.Records, func(r dedup.Record) bool { return r.Masked && r.State == dedup.Live })
+}
+
+// commit saves the cursors of the deliveries that are complete, and of the
+// one in progress: the sink commits first, the cursor second.
+func (r *round) commit(inProgress *delivery) {
+	cursors := map[string]*dedup.Cursor{}
+	if inProgress != nil && !r.pass.Undo {
+		cursors[inProgress.ledger.Folder.ID] = inProgress.cursor
+	}
+	for _, d := range r.complete {
+		if r.err == nil && (d.unsaved || d.cursor.Refilling && !d.partial || len(d.sent) > 0) && !r.pass.Undo {
+			r.remark(d)
+			d.unsaved = true
+		}
+		if d.unsaved && (r.err == nil || len(d.sent) > 0) {
+			cursors[d.ledger.Folder.ID] = d.cursor
+		}
+	}
+	r.fail(r.pass.db.SaveCursors(r.ID, cursors))
+	for _, d := range r.complete {
+		if d.err = cmp.Or(d.err, r.err); d.err != nil {
+			r.undelivered = append(r.undelivered, parcel{scanned: d.scanned})
+		}
+		d.fresh = freshNotes{}
+		r.pass.observer.delivered(d)
+	}
+	r.complete = nil
+}
+
+// remark takes the mark that the next pass compares with.
+func (r *round) remark(d *delivery) {
+	if marker, ok := r.sink.(sink.Marker); ok && r.pass.Mode == Deliver {
+		mark, err := marker.Mark(&d.ledger.Folder, d.cursor.MarkProjects(d.ledger))
+		r.fail(err)
+		d.cursor.Mark = mark
+	}
+	if !d.partial && d.err == nil {
+		d.cursor.Refilling, d.cursor.LastMark = false, ""
+	}
+}
+
+// finish ends the round, and returns the sink's advice.
+func (r *round) finish(ctx context.Context) (advice []string) {
+	if r.sink == nil {
+		return nil
+	}
+	if finisher, ok := r.sink.(sink.Finisher); ok && r.err == nil && ctx.Err() == nil && r.pass.Mode == Deliver {
+		r.fail(r.locked(ctx, func() error { return finisher.Finish(ctx) }))
+	}
+	if advisor, ok := r.sink.(sink.Advisor); ok && !r.pass.Undo {
+		advice = advisor.Advice(r.run)
+	}
+	r.fail(r.sink.Close())
+	r.fail(r.unread())
+	return advice
+}
+
+// unread returns the trouble of a source that could not be read again, which
+// holds up its own folder alone.
+func (r *round) unread() error {
+	if len(r.undelivered) > 0 {
+		return errUnread
+	}
+	return nil
+}
+
+var errUnread = errors.New("a source was busy or changed while its notes were being sent; run again")
+
+func (r *round) progress(planned, sent int) {
+	if r.pass.Progress != nil && planned+sent > 0 {
+		r.pass.Progress(planned, sent)
+	}
+}

@@ -1,0 +1,193 @@
+package pass
+
+import (
+	"context"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"memsync/cmd/memsync/internal/config"
+	"memsync/scan"
+	"memsync/scan/claude"
+	"memsync/scan/project"
+	"memsync/scan/share"
+	"memsync/state"
+)
+
+const finderCache = "claude"
+
+// A survey is the sources of one scan, and what was known when it began.
+type survey struct {
+	scan.Discovery
+	config.Wiring
+	// only, if not empty, is the ID of the one project that the pass covers.
+	only string
+}
+
+func (s *survey) covers(p project.Project) bool { return s.only == "" || s.only == p.ID }
+
+func (p *pass) survey(ctx context.Context) (*survey, error) {
+	search, err := p.newSearch(ctx)
+	if err != nil {
+		return nil, err
+	}
+	found := &survey{Wiring: search.Wiring}
+	if p.Source.Path != "" {
+		found.Discovery, err = search.One(p.Source)
+	} else {
+		found.Discovery = search.All()
+		if p.Within != "" {
+			found.narrow(search, p.Within)
+		}
+		err = p.addVanished(found)
+	}
+	if err != nil {
+		return nil, err
+	}
+	found.Sources = slices.DeleteFunc(found.Sources, func(source scan.Source) bool { return !p.wants(found, source.Folder()) })
+	if p.From != "" || p.Folders != nil {
+		found.Problems = slices.DeleteFunc(found.Problems, func(scan.File) bool { return p.From != scan.Claude })
+	}
+	if data, changed := p.finder.Cache(); changed {
+		err = p.db.SaveCache(finderCache, data)
+	}
+	return found, err
+}
+
+func (p *pass) newSearch(ctx context.Context) (*config.Search, error) {
+	if p.finder == nil {
+		cache, err := p.db.Cache(finderCache)
+		if err != nil {
+			return nil, err
+		}
+		p.finder = claude.NewFinder(p.config.Claude, cache)
+	}
+	shares := p.shares()
+	decisions, err := p.decisions(ctx, shares)
+	if err != nil {
+		return nil, err
+	}
+	wiring := config.Wiring{Decisions: decisions, Projects: project.NewRegistry(decisions.Projects)}
+	return &config.Search{Config: p.config, Wiring: wiring, Finder: p.finder, Shares: shares}, nil
+}
+
+// shares returns where other machines' notes arrive. A configured share is
+// read even by a run that sends elsewhere.
+func (p *pass) shares() []string {
+	destinations, _ := p.config.Destinations(nil) // if it matters, the caller has the error
+	for _, c := range p.couriers {
+		destinations = append(destinations, c.Destination)
+	}
+	var dirs []string
+	for _, destination := range destinations {
+		if destination.Share != "" && !slices.Contains(dirs, destination.Share) {
+			dirs = append(dirs, destination.Share)
+		}
+	}
+	return dirs
+}
+
+// decisions loads the decisions, and adds this pass's sinks and what other machines forgot.
+func (p *pass) decisions(ctx context.Context, shares []string) (*state.Decisions, error) {
+	forgotten := scan.Forgettings{}
+	for _, dir := range shares {
+		theirs, _ := share.Forgotten(dir) // discovery reports a share that cannot be read
+		forgotten.Merge(theirs)
+	}
+	add := func(d *state.Decisions) (changed bool) {
+		sinks := maps.Clone(d.Sinks)
+		for _, c := range p.couriers {
+			d.Sinks[c.ID] = c.Spec
+		}
+		return d.Forgotten.Merge(forgotten) || !maps.Equal(sinks, d.Sinks)
+	}
+	decisions, err := state.LoadDecisions(p.config.Paths.Decisions())
+	if err != nil || !add(decisions) || p.Mode != Deliver {
+		return decisions, err
+	}
+	return state.UpdateDecisions(ctx, p.config.Paths.Decisions(), func(d *state.Decisions) { add(d) })
+}
+
+// remember saves what the survey's registry has learnt of projects.
+func (p *pass) remember(ctx context.Context, found *survey) error {
+	learnt, isNews := found.Projects.TakeLearnt()
+	if !isNews || p.Mode != Deliver {
+		return nil
+	}
+	_, err := state.UpdateDecisions(ctx, p.config.Paths.Decisions(), func(d *state.Decisions) { d.Projects.Merge(learnt) })
+	return err
+}
+
+// narrow limits the survey to the project around dir.
+func (s *survey) narrow(search *config.Search, dir string) {
+	here := s.Projects.Around(dir)
+	name := claude.Encode(here.Path)
+	// Where no transcript is left, the user's own directory names the folder.
+	if slices.ContainsFunc(s.Sources, func(source scan.Source) bool {
+		return source.Folder().Kind == scan.ClaudeProject && source.Folder().Claim == project.Claim{Name: name}
+	}) {
+		s.Projects.RememberFolder(name, []string{here.Path})
+		s.Discovery = search.All()
+	}
+	s.only = here.ID
+	own := filepath.Join(search.Claude.Dir, "projects", name, "memory")
+	s.Looked = slices.Insert(s.Looked, 0, own)
+	s.Problems = slices.DeleteFunc(s.Problems, func(problem scan.File) bool {
+		return problem.Path != own && !strings.HasPrefix(problem.Path, here.Path+string(filepath.Separator))
+	})
+}
+
+// addVanished adds the folders that have a ledger and were not found, so that
+// their notes are held.
+func (p *pass) addVanished(found *survey) error {
+	recorded, err := p.db.Folders()
+	discovered := map[string]bool{}
+	for _, source := range found.Sources {
+		discovered[source.Folder().ID] = true
+	}
+	for _, folder := range recorded {
+		if discovered[folder.ID] {
+			continue
+		}
+		info, err := os.Lstat(folder.Dir)
+		gone := err != nil || !info.IsDir() || folder.Dir == p.config.Codex.Dir
+		switch asked := slices.Contains(p.Folders, folder.ID); {
+		case asked && !gone && isSingleProject(&folder):
+			found.Sources = append(found.Sources, claude.NewSource(folder))
+		case asked, gone && folder.Kind != scan.Plain: // a plain folder is a source only while it is named
+			found.Sources = append(found.Sources, vanished{folder})
+		}
+	}
+	return err
+}
+
+type vanished struct{ folder scan.Folder }
+
+func (v vanished) Folder() scan.Folder                       { return v.folder }
+func (v vanished) Subtrees() []scan.Subtree                  { return nil }
+func (v vanished) Open(context.Context) (scan.Reader, error) { return nil, fs.ErrNotExist }
+
+func (p *pass) wants(found *survey, folder scan.Folder) bool {
+	// Settling every folder also tells the registry of each clone.
+	own := found.Projects.Settle(folder.Claim)
+	switch {
+	case p.From != "" && folder.Origin.Harness != p.From,
+		p.Folders != nil && !slices.Contains(p.Folders, folder.ID),
+		isSingleProject(&folder) && !found.covers(own):
+		return false
+	}
+	return p.Source.Path != "" || len(p.takers(&folder)) > 0
+}
+
+func (p *pass) takers(folder *scan.Folder) []*courier {
+	var takers []*courier
+	for _, c := range p.couriers {
+		if c.TakesFolder(folder) {
+			takers = append(takers, c)
+		}
+	}
+	return takers
+}

@@ -1,0 +1,244 @@
+package pass
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"memsync/cmd/memsync/internal/config"
+	"memsync/dedup"
+	"memsync/scan"
+	"memsync/scan/project"
+	"memsync/sink"
+)
+
+// A tally is the observer that makes a Report. It counts a folder, and lets go
+// of it, once every courier is done with it.
+type tally struct {
+	pass *pass
+
+	mu       sync.Mutex
+	result   Report
+	open     map[*scanned]*openFolder
+	projects map[string]*ProjectReport
+}
+
+type openFolder struct {
+	awaited    int
+	deliveries []*delivery
+}
+
+func newTally(destinations []*config.Destination, request Request) *tally {
+	t := &tally{
+		result: Report{DryRun: request.Mode == DryRun, Files: []FileReport{}, Notices: []string{}},
+		open:   map[*scanned]*openFolder{}, projects: map[string]*ProjectReport{},
+	}
+	for _, d := range destinations {
+		t.result.Sinks = append(t.result.Sinks, &SinkReport{Name: d.Name, Address: d.Address, Destination: d, Reasons: map[string]int{}, Advice: []string{}})
+	}
+	return t
+}
+
+func (t *tally) surveyed(found *survey) {
+	t.result.Looked = found.Looked
+	for _, problem := range found.Problems {
+		t.addProblem(project.Project{}, problem.Path, t.pass.problem(problem.Err))
+	}
+}
+
+func (t *tally) scanned(folder *scanned, takers int) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if takers == 0 {
+		t.countFolder(folder, nil)
+		return
+	}
+	t.open[folder] = &openFolder{awaited: takers}
+}
+
+func (t *tally) delivered(d *delivery) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.countSink(d)
+	folder := t.open[d.scanned]
+	if folder.deliveries = append(folder.deliveries, d); len(folder.deliveries) == folder.awaited {
+		delete(t.open, d.scanned)
+		t.countFolder(d.scanned, folder.deliveries)
+	}
+}
+
+func (t *tally) finished(destination *config.Destination, end ending) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	report := t.sink(destination)
+	report.Advice, report.ReadBack = append(report.Advice, end.advice...), end.readBack
+	if end.err != nil {
+		report.Error = end.err.Error()
+	}
+}
+
+func (t *tally) notice(message string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.result.Notices = append(t.result.Notices, message)
+}
+
+func (t *tally) report() *Report {
+	r := &t.result
+	slices.SortStableFunc(r.Files, func(a, b FileReport) int { return cmp.Compare(a.Path, b.Path) })
+	slices.SortFunc(r.Folders, func(a, b FolderReport) int { return cmp.Compare(a.ID, b.ID) })
+	r.Projects = slices.SortedFunc(maps.Values(t.projects), func(a, b *ProjectReport) int { return cmp.Compare(a.String(), b.String()) })
+	return r
+}
+
+func (t *tally) sink(destination *config.Destination) *SinkReport {
+	return t.result.Sinks[slices.IndexFunc(t.result.Sinks, func(s *SinkReport) bool { return s.Destination == destination })]
+}
+
+func (s *sent) removed() bool { return s.Status == sink.Done && s.Op != sink.Put && s.Op != sink.Move }
+
+func (t *tally) countSink(d *delivery) {
+	report := t.sink(d.destination)
+	for _, s := range d.sent {
+		switch {
+		case d.ledger.Records[s.Record].Index:
+		case s.removed():
+			report.Removed++
+		case s.Status == sink.Done && s.Op == sink.Put:
+			report.Stored++
+		case s.Status == sink.Parked:
+			report.refused = true
+		}
+	}
+	if t.pass.Undo {
+		return
+	}
+	for i := range d.ledger.Records {
+		record, exception := &d.ledger.Records[i], d.cursor.Exceptions[i]
+		of := &d.ledger.Projects[record.Project]
+		switch {
+		case record.Index || !d.covers(*of):
+		case exception.Standing == dedup.Excluded:
+			if record.State == dedup.Live {
+				report.Excluded++
+			}
+		case record.State == dedup.Held:
+			report.Held++
+		case exception.Standing == dedup.Delivered:
+			if !record.State.IsTombstone() {
+				report.Delivered++
+			}
+		case exception.Standing == dedup.Waiting:
+			report.Waiting++
+			report.Reasons[exception.Reason]++
+		case exception.Standing == dedup.Parked:
+			report.Parked++
+			report.Reasons[exception.Reason]++
+		case record.State.IsTombstone() || record.State == dedup.Live && !t.pass.lacksPath(*of):
+			report.Behind++
+		}
+	}
+}
+
+func (t *tally) countFolder(folder *scanned, deliveries []*delivery) {
+	ledger := folder.ledger
+	before := t.result.Found
+	own := folder.Projects.Settle(ledger.Folder.Claim)
+	if !isSingleProject(&ledger.Folder) {
+		own = project.Project{}
+	}
+	missing := errors.Is(folder.err, fs.ErrNotExist)
+	if folder.err != nil && (!missing || ledger.Folder.Kind == scan.Plain && len(ledger.Records) == 0) {
+		t.addProblem(own, ledger.Folder.Dir, t.pass.problem(folder.err))
+	}
+	if errors.Is(folder.err, scan.ErrBusy) {
+		return
+	}
+	if folder.covers(own) {
+		eachProblem(ledger, func(path string, problem *dedup.Problem) { t.addProblem(own, path, problem) })
+	}
+	answers := make([]map[int]*sent, len(deliveries))
+	for i, d := range deliveries {
+		answers[i] = make(map[int]*sent, len(d.sent))
+		for s := range d.sent {
+			answers[i][d.sent[s].Record] = &d.sent[s]
+		}
+	}
+	for i := range ledger.Records {
+		record := &ledger.Records[i]
+		if of := ledger.Projects[record.Project]; !record.Index && folder.covers(of) {
+			file := t.judge(ledger, i, deliveries, answers)
+			if t.lists(file.Status) {
+				file.Path = notePath(ledger, record)
+			}
+			t.add(of, file)
+		}
+	}
+	report := FolderReport{Folder: ledger.Folder, Notes: ledger.Count(dedup.Live), Held: ledger.Count(dedup.Held), Missing: missing}
+	if t.result.Found > before {
+		t.result.Dirs++
+	}
+	if !folder.isRetired() && (!missing || report.Held > 0) {
+		t.result.Folders = append(t.result.Folders, report)
+	}
+}
+
+func isSingleProject(folder *scan.Folder) bool {
+	return folder.Kind != scan.CodexMemory && folder.Kind != scan.Shared
+}
+
+func notePath(ledger *dedup.Ledger, record *dedup.Record) string {
+	return filepath.Join(ledger.Folder.Dir, filepath.FromSlash(record.File))
+}
+
+func eachProblem(ledger *dedup.Ledger, visit func(path string, problem *dedup.Problem)) {
+	for _, file := range ledger.Files {
+		if file.Problem != nil {
+			visit(filepath.Join(ledger.Folder.Dir, filepath.FromSlash(file.Path)), file.Problem)
+		}
+		for i := range file.Sightings {
+			if problem := file.Sightings[i].Problem; problem != nil {
+				visit(filepath.Join(ledger.Folder.Dir, filepath.FromSlash(file.Path)), problem)
+			}
+		}
+	}
+}
+
+func (t *tally) addProblem(of project.Project, path string, problem *dedup.Problem) {
+	file := FileReport{Path: path, Status: Skipped, Reason: problem.Reason}
+	if problem.Failed {
+		file.Status = Failed
+	} else if t.pass.Undo {
+		return
+	}
+	t.add(of, file)
+}
+
+func (t *tally) lists(status Status) bool {
+	return status != "" && status != AlreadyImported && (status != Stored || t.pass.ListStored)
+}
+
+func (t *tally) add(of project.Project, file FileReport) {
+	if file.Status == "" {
+		return
+	}
+	if file.Project = of.String(); t.lists(file.Status) {
+		t.result.Files = append(t.result.Files, file)
+	}
+	t.result.count(file)
+	if of.ID == "" {
+		return
+	}
+	report := t.projects[file.Project]
+	if report == nil {
+		report = &ProjectReport{Project: of, Reasons: map[string]int{}}
+		t.projects[file.Project] = report
+	}
+	if report.count(file); file.Status == Skipped || file.Status == Failed {
+		report.Reasons[file.Reason]++
+	}
+}

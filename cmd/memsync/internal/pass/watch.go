@@ -1,0 +1,241 @@
+package pass
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"runtime/debug"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"memsync/cmd/memsync/internal/config"
+	"memsync/scan"
+	"memsync/state"
+	"memsync/watch"
+)
+
+const (
+	// rescanAfter is the pause before another try at a scan that failed or a source that was busy.
+	rescanAfter = 2 * time.Second
+	// idleAfter is when a quiet watcher gives its spare memory back.
+	idleAfter = 3 * time.Second
+)
+
+// WatchOptions say what [Watch] does.
+type WatchOptions struct {
+	// Load reads the configuration, at the start and whenever its file changes.
+	Load func() (*config.Config, []*config.Destination, error)
+	Poll bool
+	Log  *slog.Logger
+}
+
+var errReload = errors.New("the configuration changed")
+
+// Watch makes a pass at every change, until ctx ends.
+func Watch(ctx context.Context, options WatchOptions) error {
+	cfg, destinations, err := options.Load()
+	if err != nil {
+		return err
+	}
+	db := state.Open(cfg.Paths.StateDir, false)
+	unlock, err := db.LockWatch(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	w := &watcher{WatchOptions: options, config: cfg, destinations: destinations}
+	w.events = watch.New(watch.Options{Poll: options.Poll, Log: options.Log})
+	defer w.events.Close()
+	w.configStat = statOf(cfg.Paths.Config)
+
+	for announced := (state.Watcher{PID: os.Getpid(), Started: time.Now()}); ctx.Err() == nil; {
+		announced.Sinks = map[string]string{}
+		for _, destination := range w.destinations {
+			announced.Sinks[destination.ID] = destination.Name
+			w.Log.Info("sink", "name", destination.Name, "address", destination.Address)
+		}
+		if err := db.Announce(announced); err != nil {
+			return err
+		}
+		if err := w.serve(ctx); err != nil {
+			return err
+		}
+	}
+	w.Log.Info("stopped")
+	return nil
+}
+
+type watcher struct {
+	WatchOptions
+	events       *watch.Watcher
+	config       *config.Config
+	destinations []*config.Destination
+	configStat   scan.Stat
+}
+
+// statOf follows a link, since a configuration is often one into dotfiles.
+func statOf(path string) scan.Stat {
+	info, err := os.Stat(path)
+	if err != nil {
+		return scan.Stat{}
+	}
+	return scan.Stat{Size: info.Size(), Modified: info.ModTime().UnixNano()}
+}
+
+// reload reports whether there is a new configuration.
+func (w *watcher) reload() bool {
+	cfg, destinations, err := w.Load()
+	if err != nil {
+		w.Log.Error("nothing is sent until the configuration is mended", "error", err)
+		return false
+	}
+	w.config, w.destinations = cfg, destinations
+	w.Log.Info("configuration reloaded", "path", cfg.Paths.Config)
+	return true
+}
+
+// serve watches with one configuration, and returns nil when that or ctx ends.
+func (w *watcher) serve(parent context.Context) error {
+	ctx, stop := context.WithCancelCause(parent)
+	journal := newJournal(w.Log)
+	p := newPass(w.config, w.destinations, Request{}, journal)
+	journal.pass, p.deletions = p, journal.later.deletions
+	var couriers sync.WaitGroup
+	for _, c := range p.couriers {
+		couriers.Go(func() { stop(c.serve(ctx)) })
+		couriers.Go(func() { c.keepPulling(ctx) })
+	}
+	err := w.follow(ctx, p, journal)
+	stop(nil)
+	couriers.Wait()
+	if err != nil {
+		return err
+	}
+	// A broken file may be a half-written exclusion, so the old one is not kept.
+	for parent.Err() == nil && !w.reload() {
+		for parent.Err() == nil && !w.configChanged() {
+			sleep(parent, time.Second)
+		}
+	}
+	return nil
+}
+
+func (w *watcher) configChanged() bool {
+	before := w.configStat
+	w.configStat = statOf(w.config.Paths.Config)
+	return w.configStat != before
+}
+
+func (w *watcher) follow(ctx context.Context, p *pass, journal *journal) error {
+	idle := time.NewTimer(idleAfter)
+	defer idle.Stop()
+	known := map[string]scan.Folder{}
+	for change, first := (watch.Change{All: true}), true; ctx.Err() == nil && !w.configChanged(); first = false {
+		var retry <-chan time.Time
+		err := w.scanChanged(ctx, p, journal, change, known)
+		if first && errors.Is(err, state.ErrNewerFormat) {
+			return err
+		}
+		if journal.scanEnded(ctx, err); err != nil {
+			retry = time.After(rescanAfter)
+		}
+		idle.Reset(idleAfter)
+		for woken := false; !woken; {
+			change, woken = watch.Change{}, true
+			select {
+			case change = <-w.events.Changes():
+			case <-retry:
+				change.All = true
+			case <-journal.later.next():
+			case <-ctx.Done():
+			case <-idle.C:
+				debug.FreeOSMemory()
+				woken = false
+			}
+		}
+		change.All = change.All || err != nil
+	}
+	return nil
+}
+
+// scanChanged scans the sources that a change concerns, and any that is new.
+func (w *watcher) scanChanged(ctx context.Context, p *pass, journal *journal, change watch.Change, known map[string]scan.Folder) error {
+	found, err := p.survey(ctx)
+	if err != nil {
+		return err
+	}
+	journal.surveyed(found)
+	targets := watch.Targets{
+		Landmarks:     slices.Concat(found.Landmarks, []string{w.config.Paths.Config, w.config.Paths.Decisions()}),
+		RareLandmarks: found.RareLandmarks,
+	}
+	for _, destination := range w.destinations {
+		targets.Landmarks = append(targets.Landmarks, destination.Landmarks...)
+	}
+	changed := map[string]bool{}
+	for _, dir := range change.Dirs {
+		changed[dir] = true
+	}
+	var dirty []scan.Source
+	for _, source := range found.Sources {
+		folder := source.Folder()
+		isDirty := change.All || change.Landmark || changed[folder.Dir] || known[folder.ID] != folder || journal.later.isDue(folder.ID)
+		for _, subtree := range source.Subtrees() {
+			targets.Trees = append(targets.Trees, watch.Tree(subtree))
+			isDirty = isDirty || changed[subtree.Dir]
+		}
+		if _, ok := known[folder.ID]; !ok {
+			w.Log.Info("source", "path", folder.Dir, "origin", folder.Origin.String())
+		}
+		if known[folder.ID] = folder; isDirty {
+			dirty = append(dirty, source)
+		}
+	}
+	w.events.Follow(targets)
+	journal.later.begin(dirty)
+	return p.scan(ctx, found, dirty)
+}
+
+// serve makes rounds until ctx ends, and backs off while they fail.
+func (c *courier) serve(ctx context.Context) error {
+	pauses := backoff.NewExponentialBackOff()
+	pauses.MaxInterval = 30 * time.Second
+	for ctx.Err() == nil {
+		err := c.round(ctx)
+		if err == nil {
+			pauses.Reset()
+			continue
+		}
+		if errors.Is(err, config.ErrMoved) {
+			return errReload
+		}
+		pause := pauses.NextBackOff()
+		var asked interface{ RetryAfter() time.Duration }
+		if errors.As(err, &asked) {
+			pause = max(pause, min(asked.RetryAfter(), time.Hour))
+		}
+		sleep(ctx, pause)
+	}
+	return nil
+}
+
+// keepPulling needs to tell no one of what arrives: the share is watched.
+func (c *courier) keepPulling(ctx context.Context) {
+	for c.Share != "" && ctx.Err() == nil {
+		if c.pull(ctx) {
+			c.wake()
+		}
+		sleep(ctx, c.pass.config.FetchInterval.Duration)
+	}
+}
+
+func sleep(ctx context.Context, pause time.Duration) {
+	select {
+	case <-time.After(pause):
+	case <-ctx.Done():
+	}
+}

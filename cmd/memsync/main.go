@@ -1,0 +1,138 @@
+// Command memsync keeps coding agents' memory in step.
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"syscall"
+
+	"github.com/urfave/cli/v2"
+
+	"memsync/cmd/memsync/internal/config"
+	"memsync/cmd/memsync/internal/term"
+)
+
+func main() { os.Exit(run(os.Args)) }
+
+// commands is filled by the file of each command, with register.
+var commands []func() *cli.Command
+
+func register(command func() *cli.Command) { commands = append(commands, command) }
+
+// The groups of commands in the help.
+const (
+	groupSync    = "Sync"
+	groupRecall  = "Recall"
+	groupHistory = "History"
+	groupSetup   = "Set up"
+)
+
+// errReported is a failure that the command has already told the user of.
+var errReported = errors.New("failed")
+
+func run(args []string) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+
+	app := newApp()
+	err := app.RunContext(ctx, slices.Concat(args[:1], flagsFirst(app.Commands, app.Flags, args[1:])))
+	if err == nil {
+		return 0
+	}
+	if !errors.Is(err, errReported) {
+		fmt.Fprintln(os.Stderr, "memsync:", term.Text(err.Error()))
+	}
+	if _, wrongUsage := errors.AsType[config.Error](err); wrongUsage {
+		return 2
+	}
+	return 1
+}
+
+func newApp() *cli.App {
+	app := &cli.App{
+		Name:  "memsync",
+		Usage: "keep coding agents' memory in step",
+		Description: "New here? `memsync setup` finds your agents and starts a sync, and\n" +
+			"`memsync ingest --all --dry-run` shows what it would do.",
+		Flags:                     []cli.Flag{configFlag()},
+		DisableSliceFlagSeparator: true, // a command or a path may hold a comma
+		ExitErrHandler:            func(*cli.Context, error) {},
+		OnUsageError:              usageError,
+		Action:                    noSuchCommand,
+	}
+	for _, command := range commands {
+		app.Commands = append(app.Commands, complete(command()))
+	}
+	slices.SortFunc(app.Commands, func(a, b *cli.Command) int { return cmp.Compare(a.Name, b.Name) })
+	return app
+}
+
+// complete adds what every command has.
+func complete(command *cli.Command) *cli.Command {
+	command.Flags = append(command.Flags, configFlag())
+	command.OnUsageError = usageError
+	command.HideHelpCommand = true // "help" may be a query or a path
+	if command.Action == nil {
+		command.Action = noSuchCommand
+	}
+	for _, sub := range command.Subcommands {
+		complete(sub)
+	}
+	return command
+}
+
+func noSuchCommand(c *cli.Context) error {
+	if c.NArg() > 0 {
+		return usagef(c, "unknown command %q", c.Args().First())
+	}
+	if len(c.Lineage()) > 2 {
+		return cli.ShowSubcommandHelp(c)
+	}
+	return cli.ShowAppHelp(c)
+}
+
+func usageError(c *cli.Context, err error, _ bool) error { return usagef(c, "%v", err) }
+
+// usagef returns an error that exits with 2 and points to the command's help.
+func usagef(c *cli.Context, format string, args ...any) error {
+	return config.Errorf("%s; see `%s --help`", fmt.Sprintf(format, args...), c.Command.HelpName)
+}
+
+// wantArgs is the Before of a command that takes from least to most arguments.
+func wantArgs(least, most int) cli.BeforeFunc {
+	return func(c *cli.Context) error {
+		if c.NArg() < least {
+			return usagef(c, "%s needs %s", c.Command.Name, c.Command.ArgsUsage)
+		}
+		if c.NArg() > most {
+			return usagef(c, "unexpected argument %q", c.Args().Get(most))
+		}
+		return nil
+	}
+}
+
+func loadConfig(c *cli.Context) (*config.Config, error) { return config.Load(configPath(c)) }
+
+// loadSinks also returns the sinks of --to, or else the configured ones.
+func loadSinks(c *cli.Context) (*config.Config, []*config.Destination, error) {
+	cfg, err := loadConfig(c)
+	if err != nil {
+		return nil, nil, err
+	}
+	destinations, err := cfg.Destinations(c.StringSlice("to"))
+	return cfg, destinations, err
+}
+
+func printJSON(c *cli.Context, value any) error {
+	encoder := json.NewEncoder(c.App.Writer)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
+}

@@ -1,0 +1,143 @@
+package main
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"memsync/cmd/memsync/internal/testhome"
+	"memsync/scan/claude"
+)
+
+type cleanedUp struct{ *testing.M }
+
+func (m cleanedUp) Run() int {
+	defer testhome.Cleanup()
+	return m.M.Run()
+}
+
+func TestMain(m *testing.M) {
+	testscript.Main(cleanedUp{m}, map[string]func(){"memsync": main})
+}
+
+// TestScript runs the scripts that specify the commands. $HOME is $WORK/home.
+func TestScript(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir: filepath.Join("testdata", "script"),
+		Setup: func(env *testscript.Env) error {
+			home := filepath.Join(env.WorkDir, "home")
+			env.Vars = append(env.Vars, testhome.Variables(home)...)
+			return os.MkdirAll(home, 0o700)
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"home": homeCmd, "project": projectCmd, "exits": exitsCmd, "write": writeCmd,
+			"snapshot": snapshotCmd, "grepall": grepAllCmd, "await": awaitCmd,
+		},
+	})
+}
+
+// home DIR makes DIR the home of the commands that follow.
+func homeCmd(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(os.MkdirAll(ts.MkAbs(args[0]), 0o700))
+	for _, variable := range testhome.Variables(ts.MkAbs(args[0])) {
+		name, value, _ := strings.Cut(variable, "=")
+		ts.Setenv(name, value)
+	}
+}
+
+// project VAR DIR [REMOTE] makes a project that Claude Code has run in. $VAR
+// is its memory folder, and $VAR_KEY the name of the folder above that.
+func projectCmd(ts *testscript.TestScript, _ bool, args []string) {
+	dir := ts.MkAbs(args[1])
+	folder := filepath.Join(ts.Getenv("CLAUDE_CONFIG_DIR"), "projects", claude.Encode(dir))
+	ts.Check(os.MkdirAll(dir, 0o700))
+	ts.Check(os.MkdirAll(filepath.Join(folder, "memory"), 0o700))
+	writeFile(ts, filepath.Join(folder, "session.jsonl"), fmt.Sprintf(`{"type":"user","cwd":%q}`+"\n", dir))
+	if len(args) > 2 {
+		writeFile(ts, filepath.Join(dir, ".git", "config"), "[remote \"origin\"]\n\turl = "+args[2]+"\n")
+	}
+	ts.Setenv(args[0], filepath.Join(folder, "memory"))
+	ts.Setenv(args[0]+"_KEY", claude.Encode(dir))
+}
+
+// exits STATUS PROGRAM [ARG]... runs a program and checks its exit status.
+func exitsCmd(ts *testscript.TestScript, _ bool, args []string) {
+	got := "exit status 0"
+	if err := ts.Exec(args[1], args[2:]...); err != nil {
+		got = err.Error()
+	}
+	if got != "exit status "+args[0] {
+		ts.Fatalf("got %s, want %s", got, args[0])
+	}
+}
+
+// write FILE TEXT... makes a file and its folders. The texts are joined, and may hold Go's escapes.
+func writeCmd(ts *testscript.TestScript, _ bool, args []string) {
+	text, err := strconv.Unquote(`"` + strings.ReplaceAll(strings.Join(args[1:], ""), `"`, `\"`) + `"`)
+	ts.Check(err)
+	writeFile(ts, ts.MkAbs(args[0]), text)
+}
+
+func writeFile(ts *testscript.TestScript, path, text string) {
+	ts.Check(os.MkdirAll(filepath.Dir(path), 0o700))
+	ts.Check(os.WriteFile(path, []byte(text), 0o600))
+}
+
+// eachFile visits path and all below it. A folder or link has no data.
+func eachFile(path string, visit func(path string, mode fs.FileMode, data []byte)) {
+	_ = filepath.Walk(path, func(path string, info fs.FileInfo, err error) error {
+		if err == nil {
+			var data []byte
+			if info.Mode().IsRegular() {
+				data, _ = os.ReadFile(path)
+			}
+			visit(path, info.Mode(), data)
+		}
+		return nil // a watcher may be changing the tree
+	})
+}
+
+// snapshot DIR FILE writes every name, mode and byte below DIR to FILE, for cmp.
+func snapshotCmd(ts *testscript.TestScript, _ bool, args []string) {
+	var all strings.Builder
+	root := ts.MkAbs(args[0])
+	eachFile(root, func(path string, mode fs.FileMode, data []byte) {
+		fmt.Fprintf(&all, "%s %v %q\n", strings.TrimPrefix(path, root), mode, data)
+	})
+	writeFile(ts, ts.MkAbs(args[1]), all.String())
+}
+
+func firstMatch(ts *testscript.TestScript, args []string) (found string) {
+	pattern := regexp.MustCompile("(?m)" + args[0])
+	for _, root := range args[1:] {
+		eachFile(ts.MkAbs(root), func(path string, _ fs.FileMode, data []byte) {
+			if pattern.Match(data) {
+				found = path
+			}
+		})
+	}
+	return found
+}
+
+// [!] grepall REGEXP PATH... checks that some file, or none, at or below the paths matches.
+func grepAllCmd(ts *testscript.TestScript, neg bool, args []string) {
+	if found := firstMatch(ts, args); (found == "") != neg {
+		ts.Fatalf("match for %q: %q", args[0], found)
+	}
+}
+
+// [!] await REGEXP PATH... waits until grepall would pass.
+func awaitCmd(ts *testscript.TestScript, neg bool, args []string) {
+	for deadline := time.Now().Add(time.Minute); (firstMatch(ts, args) == "") != neg && time.Now().Before(deadline); {
+		time.Sleep(20 * time.Millisecond)
+	}
+	grepAllCmd(ts, neg, args)
+}

@@ -1,0 +1,116 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"text/tabwriter"
+
+	"github.com/urfave/cli/v2"
+
+	"memsync/cmd/memsync/internal/config"
+	"memsync/cmd/memsync/internal/pass"
+	"memsync/cmd/memsync/internal/term"
+	"memsync/scan"
+	"memsync/state"
+)
+
+func init() { register(migrateCommand) }
+
+func migrateCommand() *cli.Command {
+	return &cli.Command{
+		Name:     "migrate",
+		Category: groupSync,
+		Usage:    "copy all of one agent's memory to another agent or sink",
+		Description: `It needs no configuration, leaves the source as it is, and can be run again.
+
+Examples:
+  memsync migrate --from claude --to codex
+  memsync migrate --from codex --to claude --dry-run
+  memsync migrate --from codex --to claude --undo`,
+		Flags: []cli.Flag{
+			&cli.StringFlag{Name: "from", Usage: "read the memory of `AGENT`: claude or codex"},
+			toFlag(),
+			dryRunFlag(),
+			boolFlag("undo", "remove what memsync delivered there"),
+			jsonFlag(),
+		},
+		Before: wantArgs(0, 0),
+		Action: migrate,
+	}
+}
+
+func migrate(c *cli.Context) error {
+	request := pass.Request{From: scan.Harness(c.String("from")), Undo: c.Bool("undo"), ReadBack: true}
+	if request.From != scan.Claude && request.From != scan.Codex {
+		return usagef(c, "migrate needs --from claude or --from codex")
+	}
+	if len(c.StringSlice("to")) != 1 {
+		return usagef(c, "migrate needs one --to SINK")
+	}
+	cfg, destinations, err := loadSinks(c)
+	if err != nil {
+		return err
+	}
+	if destinations[0].Harness == request.From {
+		return usagef(c, "--from and --to name the same agent")
+	}
+	if request.Undo {
+		if err := refuseIfFed(cfg, destinations[0]); err != nil {
+			return err
+		}
+	}
+	return runPass(c, cfg, destinations, request, func(out *printer) { out.migration(request) })
+}
+
+// refuseIfFed stops an undo that the next pass would reverse.
+func refuseIfFed(cfg *config.Config, destination *config.Destination) error {
+	watcher, err := state.Open(cfg.Paths.StateDir, true).Watcher()
+	if err != nil {
+		return err
+	}
+	if watcher != nil && watcher.Sinks[destination.ID] != "" {
+		return fmt.Errorf("undo %s: the watcher (process %d) still feeds it; stop that first, with `memsync service uninstall` if it is the service",
+			destination.Name, watcher.PID)
+	}
+	configured, err := cfg.Destinations(nil)
+	if len(cfg.To) > 0 && slices.ContainsFunc(configured, func(d *config.Destination) bool { return d.ID == destination.ID }) {
+		return fmt.Errorf("undo %s: the configuration still feeds it; take it out of `to` in %s first", destination.Name, cfg.Paths.Config)
+	}
+	return err
+}
+
+func (p *printer) migration(request pass.Request) {
+	if p.DryRun {
+		p.plan()
+	}
+	switch {
+	case len(p.Projects) > 0:
+		p.projectTable(request.Undo)
+	case request.Undo:
+		p.line("Nothing that memsync delivered is there.")
+	default:
+		p.nothingFound(request)
+	}
+	p.problems()
+	if p.Stored > 0 && p.Sinks[0].ReadBack {
+		p.line("Read back %s: all are there as written.", term.Plural(p.Stored, "note"))
+	}
+	p.ending(request)
+}
+
+func (p *printer) projectTable(undo bool) {
+	table := tabwriter.NewWriter(p, 0, 0, 2, ' ', 0)
+	if undo {
+		term.Printf(table, "PROJECT\tREMOVED\n")
+	} else {
+		term.Printf(table, "PROJECT\tMOVED\tALREADY THERE\tMASKED\tSTAYED BEHIND\n")
+	}
+	for _, project := range p.Projects {
+		if undo {
+			term.Printf(table, "%s\t%d\n", project.Project, project.Removed)
+		} else {
+			term.Printf(table, "%s\t%d\t%d\t%d\t%d\n", project.Project, project.Stored, project.AlreadyImported, project.Masked, project.Skipped+project.Failed)
+		}
+	}
+	_ = table.Flush() // the printer keeps the error
+}
