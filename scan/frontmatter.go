@@ -48,8 +48,7 @@ func parseFields(lines []string, nested bool) (fields []Field, ok bool) {
 		i++
 		key, value, isKey := cutKey(line)
 		if !isKey {
-			trimmed := strings.TrimSpace(line)
-			prose = prose || trimmed != "" && trimmed[0] != '#'
+			prose = prose || strings.TrimSpace(line) != ""
 			continue
 		}
 		ok = true

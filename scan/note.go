@@ -100,6 +100,11 @@ func NewNote(folder *Folder, doc Document, masker Masker) (*Note, error) {
 	if strings.TrimSpace(body) == "" && !doc.Index {
 		return nil, &SkipError{Cause: EmptyBody, Reason: "the body is empty"}
 	}
+	if strings.ContainsAny(text[:max(len(text)-len(body), 0)], `\>`) {
+		for i := range fields { // an escape or a fold may have hidden a secret
+			fields[i].Value, _ = masker.Mask(fields[i].Value)
+		}
+	}
 	note.Body = body
 	note.setFields(fields)
 	note.fillIn(doc, masker)

@@ -115,7 +115,7 @@ func (w *walker) visit(folder dir, name, rel string, depth int) {
 }
 
 // conflictName matches the copies that Syncthing, Dropbox, Nextcloud, Seafile and Resilio leave.
-var conflictName = regexp.MustCompile(`(?i)\.sync-conflict-\d|\([^)]*(conflicted copy|case conflict|sfconflict)|_conflict-\d{8}-\d|\.conflict\d*\.md$| \(conflict[^)]*\)\.md$`)
+var conflictName = regexp.MustCompile(`(?i)\.sync-conflict-\d|\([^)]*(conflicted copy|case conflict|sfconflict)|_conflict-\d{8}-\d|\.conflict\d*\.md$| \(conflict[ \d-]*\)\.md$`)
 
 func rejection(name string, info entryInfo) error {
 	switch {

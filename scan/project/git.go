@@ -4,7 +4,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 )
 
@@ -169,11 +168,13 @@ func splitURL(afterScheme string) (host, path string) {
 	return (&url.URL{Host: host}).Hostname(), path
 }
 
-// userInfo is "user@", or "user:password@" where the password may hold a slash.
-var userInfo = regexp.MustCompile(`^(?:[^/:@]*:[^@]*@|[^/]*@)+`)
-
+// withoutUser drops "user@", and "user:password@" even where the password holds a slash.
 func withoutUser(address string) string {
-	return userInfo.ReplaceAllLiteralString(address, "")
+	at := strings.LastIndex(address, "@")
+	if first, _, isPath := strings.Cut(address[:at+1], "/"); isPath && !strings.ContainsAny(first, ":@") {
+		return address // the @ is in the path
+	}
+	return address[at+1:]
 }
 
 func isAbsolute(path string) bool {

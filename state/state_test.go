@@ -1,0 +1,144 @@
+package state
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	bolt "go.etcd.io/bbolt"
+
+	"memsync/dedup"
+	"memsync/scan"
+	"memsync/scan/project"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// fullLedger sets every field, and has a name that is not UTF-8.
+func fullLedger(id string) *dedup.Ledger {
+	claim := project.Claim{UserWide: true, Path: "/p", Name: "n", Ambiguous: true, Machine: "m", Remote: "r"}
+	version := dedup.Version{Hash: dedup.Fingerprint{1}, Meaning: dedup.Fingerprint{2}, Masked: true, Index: true, Expires: true}
+	problem := &dedup.Problem{Reason: "why", Failed: true}
+	ledger := &dedup.Ledger{
+		Folder: scan.Folder{ID: id, Dir: id, Kind: scan.Plain, Name: "n", Origin: scan.Origin{Harness: scan.Codex, Machine: "m", Host: "h"}, Claim: claim},
+		Epoch:  7, Seq: 9, Rules: "rules", Projects: []project.Project{{ID: "i", Name: "n", Path: "/p", Remote: "r", Ambiguous: true}},
+	}
+	for i := range 40 {
+		name := fmt.Sprintf("caf\xe9-%02d.md", i)
+		ledger.Files = append(ledger.Files, dedup.File{
+			Path: name, Stat: scan.Stat{Size: 1, Modified: -2, Changed: 3, Inode: 4}, Trusted: true, Problem: problem,
+			Sightings: []dedup.Sighting{{Key: name, Version: version, Modified: 5, Claim: &claim, Deleted: true, Problem: problem}},
+		})
+		ledger.Records = append(ledger.Records, dedup.Record{Key: name, Project: 1, File: "f", Version: version, State: dedup.Held, Seq: 2, MeaningSeq: 1, WasNote: true})
+	}
+	return ledger
+}
+
+func TestWhatIsSavedIsLoaded(t *testing.T) {
+	db := Open(t.TempDir(), false)
+	ledger := fullLedger("/a")
+	cursor := dedup.Cursor{
+		Epoch: 7, Seq: 8, Records: 2, Exceptions: map[int]dedup.Exception{1: {Standing: dedup.Parked, Reason: "no"}},
+		Mark: "m", Marked: []int{0}, Refilling: true, LastMark: "l",
+	}
+	must(t, db.SaveLedgers([]*dedup.Ledger{ledger}))
+	must(t, db.SaveCursors("sink", map[string]*dedup.Cursor{"/a": &cursor}))
+
+	stored, err := db.Ledgers([]string{"/a", "/b"})
+	must(t, err)
+	cursors, err := db.Cursors("sink", []string{"/a", "/b"})
+	must(t, err)
+	if diff := cmp.Diff(ledger, stored[0].Decode()) + cmp.Diff([]dedup.Cursor{cursor, {}}, cursors); diff != "" {
+		t.Error(diff)
+	}
+	if unknown := stored[1].Decode(); unknown.Epoch == 0 || len(unknown.Records) > 0 {
+		t.Errorf("an unknown folder has %+v", unknown)
+	}
+}
+
+func TestDamageIsNeverMisread(t *testing.T) {
+	db := Open(t.TempDir(), false)
+	var ids []string
+	for i := range 12 {
+		ids = append(ids, fmt.Sprint("/folder", i))
+		must(t, db.SaveLedgers([]*dedup.Ledger{fullLedger(ids[i])}))
+	}
+	sound, err := os.ReadFile(db.Path())
+	must(t, err)
+	random, noticed := rand.New(rand.NewPCG(1, 2)), 0
+	db.OnDamage = func(string) { noticed++ }
+	for trial := range 150 {
+		damaged, at := slices.Clone(sound), random.IntN(len(sound)/2)
+		switch trial % 3 {
+		case 0:
+			damaged = damaged[:at]
+		case 1:
+			clear(damaged[at&^4095:][:4096])
+		case 2:
+			damaged[at] ^= 1 << random.IntN(8)
+		}
+		must(t, os.WriteFile(db.Path(), damaged, 0o600))
+		stored, err := db.Ledgers(ids)
+		must(t, err)
+		for i, id := range ids {
+			if got := stored[i].Decode(); len(got.Records) > 0 && !cmp.Equal(got.Records, fullLedger(id).Records) {
+				t.Fatalf("trial %d: %s was misread", trial, id)
+			}
+		}
+		must(t, db.SaveLedgers([]*dedup.Ledger{fullLedger("/new")}))
+	}
+	if noticed == 0 {
+		t.Error("no damage was reported")
+	}
+}
+
+func TestANewerFormatIsRefusedUntouched(t *testing.T) {
+	db := Open(t.TempDir(), false)
+	must(t, db.update(func(tx *bolt.Tx) error { return put(tx, metaTable, "version", formatVersion+1) }))
+	before, err := os.ReadFile(db.Path())
+	must(t, err)
+	_, readErr := db.Folders()
+	writeErr := db.SaveCache("name", []byte("x"))
+	after, err := os.ReadFile(db.Path())
+	must(t, err)
+	if !errors.Is(readErr, ErrNewerFormat) || !errors.Is(writeErr, ErrNewerFormat) || !slices.Equal(before, after) {
+		t.Errorf("read: %v; write: %v; unchanged: %v", readErr, writeErr, slices.Equal(before, after))
+	}
+}
+
+func TestUnreadableDecisionsAreNeverReplaced(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "decisions.json")
+	for _, text := range []string{`{"version": 2, "machine": 7}`, `{"version": 1, "machine": "m", "forgo`, `{}`, ``} {
+		must(t, os.WriteFile(path, []byte(text), 0o600))
+		_, err := UpdateDecisions(t.Context(), path, func(d *Decisions) { d.Retired["a"] = "b" })
+		if after, _ := os.ReadFile(path); err == nil || string(after) != text {
+			t.Errorf("%q: error %v, and the file is now %q", text, err, after)
+		}
+	}
+}
+
+func TestOneWatcher(t *testing.T) {
+	db := Open(t.TempDir(), false)
+	unlock, err := db.LockWatch(t.Context())
+	must(t, err)
+	must(t, db.Announce(Watcher{PID: 42}))
+	_, second := db.LockWatch(t.Context())
+	running, err := db.Watcher()
+	must(t, err)
+	unlock()
+	stopped, err := db.Watcher()
+	must(t, err)
+	if !errors.Is(second, ErrWatching) || running == nil || running.PID != 42 || stopped != nil {
+		t.Errorf("second: %v; while running: %+v; after: %+v", second, running, stopped)
+	}
+}
