@@ -9,11 +9,8 @@ import (
 
 	"memsync/dedup"
 	"memsync/sink"
-	"memsync/sink/claude"
 	"memsync/sink/claudemem"
-	"memsync/sink/codex"
 	"memsync/sink/exec"
-	"memsync/sink/openviking"
 	"memsync/sink/share"
 	"memsync/sink/store"
 )
@@ -21,10 +18,7 @@ import (
 // kinds is the registry of sinks. A name that ends in a colon takes an argument.
 var kinds = map[string]kind{
 	"store":      storeSink,
-	"codex":      codexSink,
-	"claude":     claudeSink,
 	"claude-mem": claudeMemSink,
-	"openviking": openVikingSink,
 	"folder:":    folderSink,
 	"git:":       gitSink,
 	"exec:":      execSink,
@@ -43,26 +37,8 @@ func storeSink(c *Config, _ string) (*Destination, error) {
 	}, nil
 }
 
-func codexSink(c *Config, _ string) (*Destination, error) {
-	return &Destination{
-		Address: c.Codex.Dir, Route: dedup.Route{Traits: codex.Traits},
-		Open: func(Wiring) (sink.Sink, error) { return codex.New(c.Codex), nil },
-	}, nil
-}
-
-func claudeSink(c *Config, _ string) (*Destination, error) {
-	return &Destination{
-		Address: c.Claude.Dir, Route: dedup.Route{Traits: claude.Traits},
-		Open: func(w Wiring) (sink.Sink, error) { return claude.New(c.Claude, w.Projects), nil },
-	}, nil
-}
-
 func claudeMemSink(_ *Config, url string) (*Destination, error) {
 	return server(claudemem.Traits, func() (*claudemem.Sink, error) { return claudemem.New(claudemem.Options{URL: url}) })
-}
-
-func openVikingSink(_ *Config, url string) (*Destination, error) {
-	return server(openviking.Traits, func() (*openviking.Sink, error) { return openviking.New(openviking.Options{URL: url}) })
 }
 
 type addressed interface {
