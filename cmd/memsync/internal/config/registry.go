@@ -9,7 +9,9 @@ import (
 
 	"memsync/dedup"
 	"memsync/sink"
+	"memsync/sink/claude"
 	"memsync/sink/claudemem"
+	"memsync/sink/codex"
 	"memsync/sink/exec"
 	"memsync/sink/share"
 	"memsync/sink/store"
@@ -18,6 +20,8 @@ import (
 // kinds is the registry of sinks. A name that ends in a colon takes an argument.
 var kinds = map[string]kind{
 	"store":      storeSink,
+	"codex":      codexSink,
+	"claude":     claudeSink,
 	"claude-mem": claudeMemSink,
 	"folder:":    folderSink,
 	"git:":       gitSink,
@@ -34,6 +38,20 @@ func storeSink(c *Config, _ string) (*Destination, error) {
 	return &Destination{
 		Address: c.Paths.Store(), Route: dedup.Route{Traits: store.Traits},
 		Open: func(Wiring) (sink.Sink, error) { return store.New(c.Paths.Store(), c.Masker), nil },
+	}, nil
+}
+
+func codexSink(c *Config, _ string) (*Destination, error) {
+	return &Destination{
+		Address: c.Codex.Dir, Route: dedup.Route{Traits: codex.Traits},
+		Open: func(Wiring) (sink.Sink, error) { return codex.New(c.Codex), nil },
+	}, nil
+}
+
+func claudeSink(c *Config, _ string) (*Destination, error) {
+	return &Destination{
+		Address: c.Claude.Dir, Route: dedup.Route{Traits: claude.Traits},
+		Open: func(w Wiring) (sink.Sink, error) { return claude.New(c.Claude, w.Projects), nil },
 	}, nil
 }
 
