@@ -1,6 +1,7 @@
 package share
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -87,23 +88,22 @@ func (g *Git) unreachable(err error) error {
 	return fmt.Errorf("%w %s (%w); check the address, the network, and that git can fetch from it without a prompt", errUnreachable, g.remote.public, err)
 }
 
-// ask returns the remote's default branch, or else the branch given, and its tip.
-func (g *Git) ask(ctx context.Context, known string) (branch, tip string, err error) {
-	branch = known
+// ask returns the remote's default branch, if it exists yet, and the tip of each branch.
+func (g *Git) ask(ctx context.Context) (head string, tips map[string]string, err error) {
 	out, err := g.run(ctx, "ls-remote", "--symref", "--", g.remote.public, "HEAD", "refs/heads/*")
 	if err != nil {
-		return "", "", g.unreachable(err)
+		return "", nil, g.unreachable(err)
 	}
-	tips := map[string]string{}
+	tips = map[string]string{}
 	for line := range strings.SplitSeq(out, "\n") {
 		value, name, _ := strings.Cut(line, "\t")
 		if target, isLink := strings.CutPrefix(value, "ref: "); !isLink {
 			tips[name] = value
 		} else if name == "HEAD" && strings.HasPrefix(target, "refs/heads/") && !strings.ContainsAny(target, ":*") {
-			branch = target
+			head = target
 		}
 	}
-	return branch, tips[branch], nil
+	return head, tips, nil
 }
 
 // fetch brings the record up to date, and gives this machine its own folder back if it has none.
@@ -116,23 +116,24 @@ func (g *Git) fetch(ctx context.Context) error {
 }
 
 func (g *Git) update(ctx context.Context) error {
-	r := g.load()
-	branch, tip, err := g.ask(ctx, r.Branch)
+	head, tips, err := g.ask(ctx)
 	if err != nil {
 		return err
 	}
+	r := g.load()
+	branch := cmp.Or(head, r.Branch)
 	if r.Branch == "" {
-		if r.Branch, err = g.clone(ctx); err != nil {
+		first, err := g.clone(ctx)
+		if err != nil {
 			return err
 		}
-		if branch, tip, err = g.ask(ctx, r.Branch); err != nil {
-			return err
-		}
-	} else if branch == r.Branch && tip == r.Tip {
+		branch = cmp.Or(head, first)
+	}
+	if branch == r.Branch && tips[branch] == r.Tip {
 		return g.recoverOwn(ctx, r)
 	}
 	r.Branch, r.Tip, r.Root = branch, "", nil
-	if tip != "" {
+	if tips[branch] != "" {
 		if r.Tip, r.Root, err = g.download(ctx, branch); err != nil {
 			return err
 		}
@@ -183,35 +184,39 @@ func (g *Git) download(ctx context.Context, branch string) (tip string, root []t
 	return tip, root, err
 }
 
-// mending runs step, and again if a crash had left the git folder locked or damaged.
+// mending runs step and, if it fails here, again after mending what a crash may have left.
 func (g *Git) mending(ctx context.Context, step func(context.Context) error) error {
-	err := step(ctx)
-	if err == nil || errors.Is(err, errUnreachable) || !g.mend(ctx) {
+	if err := step(ctx); err == nil || errors.Is(err, errUnreachable) || ctx.Err() != nil {
+		return err
+	}
+	if err := g.mend(ctx); err != nil {
 		return err
 	}
 	return step(ctx)
 }
 
-// mend reports whether it found anything to mend. It keeps the machines' folders.
-func (g *Git) mend(ctx context.Context) (mended bool) {
-	if ctx.Err() != nil {
-		return false
-	}
+// mend removes locks, and replaces a damaged git folder. It keeps the machines' folders.
+func (g *Git) mend(ctx context.Context) error {
 	// The caller has the clone to itself, so any lock is a dead process's.
 	_ = filepath.WalkDir(g.gitDir(), func(path string, _ fs.DirEntry, _ error) error {
-		mended = strings.HasSuffix(path, ".lock") && os.Remove(path) == nil || mended
+		if strings.HasSuffix(path, ".lock") {
+			_ = os.Remove(path) // if it stays, git will say so
+		}
 		return nil
 	})
 	r := g.load()
 	if r.Branch == "" {
-		return mended
+		return nil
 	}
 	args := []string{"fsck", "--no-dangling", "--no-progress"}
 	if r.Tip != "" {
-		args = append(args, r.Tip)
+		args = append(args, r.Tip, tipRef)
 	}
 	if _, err := g.run(ctx, args...); err == nil || ctx.Err() != nil {
-		return mended
+		return ctx.Err()
 	}
-	return os.Remove(g.recordPath()) == nil && g.update(ctx) == nil
+	if err := os.Remove(g.recordPath()); err != nil {
+		return err
+	}
+	return g.update(ctx)
 }

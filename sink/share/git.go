@@ -107,6 +107,6 @@ func (g *Git) publish(ctx context.Context) error {
 
 // Check asks the remote for its tip, and verifies this machine's files in the clone.
 func (g *Git) Check(ctx context.Context) error {
-	_, _, err := g.ask(ctx, "")
+	_, _, err := g.ask(ctx)
 	return errors.Join(err, g.verify())
 }
