@@ -1,0 +1,152 @@
+package openviking
+
+import (
+	"context"
+	"crypto/rand"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"memsync/scan/project"
+	"memsync/sink"
+	"memsync/sink/openviking/vikingtest"
+	"memsync/sink/sinktest"
+)
+
+// isolate gives the test an empty home, and no OpenViking variable.
+func isolate(t testing.TB) (home string) {
+	t.Helper()
+	for _, variable := range os.Environ() {
+		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "OPENVIKING_") {
+			t.Setenv(name, "")
+		}
+	}
+	home = project.Root(t.TempDir())
+	t.Setenv("HOME", home)
+	t.Setenv("USERPROFILE", home)
+	return home
+}
+
+func writeFile(t testing.TB, path, content string) {
+	t.Helper()
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// open makes a sink that may connect, and so refuses the default address.
+func open(t testing.TB, options Options) *Sink {
+	t.Helper()
+	s, err := New(options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if strings.Contains(s.Address()+" ", ":1933 ") {
+		t.Fatalf("the test would talk to %s", s.Address())
+	}
+	t.Cleanup(func() { _ = s.Close() })
+	return s
+}
+
+func TestConformance(t *testing.T) {
+	for _, version := range []vikingtest.Version{vikingtest.V0415, vikingtest.V0416, vikingtest.Later} {
+		t.Run(string(version), func(t *testing.T) {
+			sinktest.Run(t, func(t *testing.T) sinktest.Destination {
+				isolate(t)
+				t.Setenv("OPENVIKING_API_KEY", vikingtest.UserKey)
+				server := vikingtest.Start(t, vikingtest.Config{Version: version})
+				return sinktest.Destination{
+					Open:  func() sink.Sink { return open(t, Options{URL: server.URL}) },
+					Holds: func() []string { return slices.Collect(maps.Values(server.Recallable())) },
+					Break: server.Down,
+				}
+			})
+		})
+	}
+}
+
+// TestConformanceOverHTTP runs the suite against the server at
+// MEMSYNC_TEST_OPENVIKING_URL, with the key in MEMSYNC_TEST_OPENVIKING_KEY, and
+// otherwise against the stand-in. Each case uses a new peer, and empties it.
+func TestConformanceOverHTTP(t *testing.T) {
+	address, key := os.Getenv("MEMSYNC_TEST_OPENVIKING_URL"), os.Getenv("MEMSYNC_TEST_OPENVIKING_KEY")
+	if address == "" {
+		address, key = vikingtest.Start(t, vikingtest.Config{}).URL, vikingtest.UserKey
+	}
+	target, err := url.Parse(address)
+	if err != nil {
+		t.Fatal(err)
+	}
+	sinktest.Run(t, func(t *testing.T) sinktest.Destination {
+		var down atomic.Bool
+		forward := &httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(target) }}
+		proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if down.Load() {
+				panic(http.ErrAbortHandler)
+			}
+			forward.ServeHTTP(w, r)
+		}))
+		t.Cleanup(proxy.Close)
+
+		isolate(t)
+		peer := "memsync-test-" + rand.Text()
+		t.Setenv("OPENVIKING_API_KEY", key)
+		t.Setenv("OPENVIKING_PEER_ID", peer)
+		observer := open(t, Options{URL: proxy.URL}).client
+		t.Cleanup(func() {
+			for uri := range notesOf(t, observer, peer) {
+				if err := observer.remove(context.WithoutCancel(t.Context()), uri); err != nil {
+					t.Error(err)
+				}
+			}
+		})
+		return sinktest.Destination{
+			Open:  func() sink.Sink { return open(t, Options{URL: proxy.URL}) },
+			Holds: func() []string { return slices.Collect(maps.Values(notesOf(t, observer, peer))) },
+			Break: func() func() {
+				down.Store(true)
+				return func() { down.Store(false) }
+			},
+		}
+	})
+}
+
+// notesOf reads a peer's notes, by URI. It also serves after the test's context has ended.
+func notesOf(t *testing.T, c *client, peer string) map[string]string {
+	t.Helper()
+	ctx := context.WithoutCancel(t.Context())
+	if err := c.identify(ctx); err != nil {
+		t.Fatal(err)
+	}
+	notes := map[string]string{}
+	for pending := []string{c.root + "/peers/" + peer + "/memories"}; len(pending) > 0; pending = pending[1:] {
+		uri := pending[0]
+		var names []string
+		var err error
+		if strings.HasSuffix(uri, ".md") {
+			notes[uri], err = c.read(ctx, uri)
+		} else {
+			names, err = c.list(ctx, uri)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, name := range names {
+			if !strings.HasPrefix(name, ".") {
+				pending = append(pending, uri+"/"+name)
+			}
+		}
+	}
+	return notes
+}

@@ -1,0 +1,146 @@
+package openviking
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"memsync/scan"
+	"memsync/scan/project"
+)
+
+// A place is where one project's notes go, and on what terms.
+type place struct {
+	// peer is empty for the user's own level.
+	peer string
+	// withheld, when set, is why no note may go.
+	withheld string
+	// gone says that the project's folder, and so its workspace files, cannot be read.
+	gone    bool
+	filters list
+	bypass  list
+}
+
+type placeKey struct {
+	plugin  plugin
+	project project.Project
+}
+
+func (s *Sink) place(folder *scan.Folder, p project.Project) *place {
+	key := placeKey{pluginFor(folder), p}
+	if s.places[key] == nil {
+		s.places[key] = s.settings.place(key.plugin, p)
+	}
+	return s.places[key]
+}
+
+func (s *settings) captureFilters(p plugin) list {
+	client, server := s.knobs(p)
+	return firstList(env("CAPTURE_FILTERS").list(), client.CaptureFilters, server.CaptureFilters)
+}
+
+func (s *settings) place(p plugin, of project.Project) *place {
+	client, server := s.knobs(p)
+	result := &place{
+		filters: s.captureFilters(p),
+		bypass:  firstList(env("BYPASS_SESSION_PATTERNS").list(), client.BypassPatterns, server.BypassPatterns),
+	}
+	if of.IsUserWide() {
+		return result
+	}
+
+	var w workspace
+	if filepath.IsAbs(of.Path) {
+		w = findWorkspace(of.Path, s.home)
+	}
+	local, err := s.workspaceSettings(w)
+	if info, statErr := os.Stat(of.Path); statErr != nil || !info.IsDir() {
+		// The workspace above a lost folder may still opt out, but may be another project.
+		above := local
+		result.gone, w = of.Path != "", rememberedWorkspace(of)
+		local, statErr = s.workspaceSettings(w)
+		local.add(workspaceSettings{Capture: above.Capture, Bypass: above.Bypass})
+		err = cmp.Or(err, statErr)
+	}
+	result.peer = s.peer(p, of, w, local)
+	result.bypass = slices.Concat(result.bypass, local.Bypass.Patterns)
+
+	path := filepath.ToSlash(of.Path)
+	switch {
+	case err != nil:
+		result.withheld = err.Error()
+	case local.Capture.Enabled.isOff():
+		result.withheld = "its OpenViking workspace opts out of capture"
+	case path != "" && matchesAny(result.bypass, of.Path, path, path+"/"):
+		result.withheld = "its folder matches one of OpenViking's bypass patterns"
+	case result.peer != "" && !isID(result.peer):
+		result.withheld = fmt.Sprintf("OpenViking would refuse its peer id %q; use letters, digits, _ . - and at most one @", result.peer)
+	}
+	return result
+}
+
+// rememberedWorkspace stands in for a project that has no folder here.
+func rememberedWorkspace(of project.Project) workspace {
+	w := workspace{dir: of.Path, root: of.Path, gitRoot: of.Path}
+	if !strings.HasPrefix(of.Remote, "localhost/") { // a clone of a local path has no remote id
+		w.remote = of.Remote
+	}
+	return w
+}
+
+// peer follows the plugins, except where their rule comes to nothing. They
+// then use the user's level, which would make a project's notes every project's.
+func (s *settings) peer(p plugin, of project.Project, w workspace, local workspaceSettings) string {
+	client, server := s.knobs(p)
+	explicit := cmp.Or(s.chain("").unlessPinned(env("PEER_ID")), local.Peer.ID, client.PeerID)
+	if s.chain("").files {
+		explicit = cmp.Or(explicit, s.client.ActorPeerID, s.client.PeerID)
+	}
+	if explicit = cmp.Or(explicit, server.PeerID); explicit != "" {
+		return string(explicit)
+	}
+	source := firstList(env("PEER_SOURCE").peerSource(), local.Peer.Source, client.PeerSource, server.PeerSource, gitSource)
+	if len(source) == 0 || cmp.Or(env("WORKSPACE_PEER"), client.WorkspacePeer, server.WorkspacePeer).isOff() {
+		return ""
+	}
+	return cmp.Or(w.peer(source, p), pathPeer(of.Path), cleanPeer(w.remote), namePeer(of.Name))
+}
+
+// A mark says, by project ID, where a folder's notes went.
+type mark map[string]markEntry
+
+type markEntry struct {
+	Peer     string `json:"peer"`
+	Withheld bool   `json:"withheld,omitempty"`
+	// Rules is a digest of the capture filters and bypass patterns.
+	Rules string `json:"rules,omitempty"`
+}
+
+// Mark implements [sink.Marker]. It changes with a project's peer, its opt-out
+// and the capture rules. It cannot see that the server was wiped.
+func (s *Sink) Mark(folder *scan.Folder, projects []project.Project) (string, error) {
+	entries := mark{}
+	for _, p := range projects {
+		place := s.place(folder, p)
+		entry := markEntry{Peer: place.peer, Withheld: place.withheld != ""}
+		if len(place.filters)+len(place.bypass) > 0 {
+			entry.Rules = shortHash(fmt.Sprintf("%q %q", place.filters, place.bypass))
+		}
+		entries[p.ID] = entry
+	}
+	encoded, err := json.Marshal(entries)
+	return string(encoded), err
+}
+
+// parseMark takes what it cannot read for no mark: the state is only a cache.
+func parseMark(encoded string) mark {
+	var entries mark
+	if json.Unmarshal([]byte(encoded), &entries) != nil {
+		return nil
+	}
+	return entries
+}
