@@ -99,9 +99,9 @@ func (r *Reader) WithID(ctx context.Context, id string) (note Note, found bool, 
 	return notes[0], true, err
 }
 
-// At returns the notes, in any state, of the file at an absolute path. One file may hold several.
-func (r *Reader) At(ctx context.Context, path string) ([]Note, error) {
-	return r.notes(ctx, `n.path = ? ORDER BY n.key`, path)
+// Named returns the notes, in any state, of every file with a base name. One file may hold several.
+func (r *Reader) Named(ctx context.Context, name string) ([]Note, error) {
+	return r.notes(ctx, `substr(n.path, -length(?1)) = ?1 ORDER BY n.path, n.key`, string(filepath.Separator)+name)
 }
 
 // Under returns the notes, in any state, whose files are below an absolute directory.

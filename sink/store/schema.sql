@@ -46,7 +46,7 @@ CREATE TABLE notes (
     metadata   TEXT NOT NULL,
     gist       TEXT NOT NULL  -- equal for notes that say the same
 );
-CREATE INDEX searchable_notes ON notes (project, priority, modified, entry) WHERE entry IS NOT NULL;
+CREATE INDEX searchable_notes ON notes (project, priority DESC, modified DESC, entry) WHERE entry IS NOT NULL;
 
 CREATE TABLE revisions (
     number       INTEGER PRIMARY KEY,

@@ -77,7 +77,7 @@ func (r *Reader) List(ctx context.Context, projectID string, notBy scan.Harness,
 		if err := t.get(`SELECT count(*) FROM notes n WHERE `+listed, args, &total); err != nil || total == 0 {
 			return err
 		}
-		notes, err = t.notes(listed+` ORDER BY n.priority DESC, n.modified DESC, n.entry DESC LIMIT ? OFFSET ?`, append(args, limit, offset)...)
+		notes, err = t.notes(listed+` ORDER BY n.priority DESC, n.modified DESC, n.entry LIMIT ? OFFSET ?`, append(args, limit, offset)...)
 		return err
 	})
 	return notes, total, err

@@ -1,0 +1,177 @@
+package recall
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/segmentio/encoding/json"
+
+	"memsync/cmd/memsync/internal/config"
+	"memsync/scan"
+	"memsync/scan/codex"
+	"memsync/scan/project"
+	"memsync/sink/store"
+	"memsync/state"
+)
+
+const (
+	hookPatience  = time.Second
+	maxEventBytes = 32 << 20
+
+	sessionStart = "SessionStart"
+	promptSubmit = "UserPromptSubmit"
+)
+
+// A hookEvent is what both agents write to a hook's standard input.
+type hookEvent struct {
+	Name      string `json:"hook_event_name"`
+	SessionID string `json:"session_id"`
+	// AgentID is set in a sub-agent, which has a context of its own.
+	AgentID string `json:"agent_id"`
+	Dir     string `json:"cwd"`
+	// Source says why a session starts.
+	Source string `json:"source"`
+	Prompt string `json:"prompt"`
+}
+
+// Hook answers one event of a harness with plain text, which both agents add
+// to the model's context. It cannot fail, and soon gives up: on trouble it
+// writes nothing, and leaves the cause for [LastTrouble].
+//
+// It reads no configuration, since the store holds only what that allows.
+func Hook(ctx context.Context, paths config.Paths, harness scan.Harness, in io.Reader, out io.Writer) {
+	call := hookCall{paths: paths, harness: harness}
+	ctx, cancel := context.WithTimeout(ctx, hookPatience)
+	defer cancel()
+	err := guarded(ctx, func() error { return call.answer(ctx, in) })
+	if err == nil {
+		_, err = io.WriteString(out, call.text)
+	}
+	if err == nil {
+		err = guarded(ctx, func() error { return call.remember(ctx) })
+	}
+	recordOutcome(paths.StateDir, harness, err)
+}
+
+// guarded turns a panic into an error, and abandons work when ctx ends.
+func guarded(ctx context.Context, work func() error) error {
+	done := make(chan error, 1)
+	go func() {
+		defer func() {
+			if cause := recover(); cause != nil {
+				done <- fmt.Errorf("internal error: %v", cause)
+			}
+		}()
+		done <- work()
+	}()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return fmt.Errorf("gave up after %v: the input did not end, or the store was locked or slow", hookPatience)
+	}
+}
+
+type hookCall struct {
+	paths   config.Paths
+	harness scan.Harness
+
+	text         string
+	conversation conversation
+	added        []string
+	// newRoot is a repository that the decisions file does not know yet.
+	newRoot string
+}
+
+func readEvent(in io.Reader) (event hookEvent, err error) {
+	data, err := io.ReadAll(io.LimitReader(in, maxEventBytes))
+	if err != nil {
+		return event, fmt.Errorf("read the hook's input: %w", err)
+	}
+	// This parser takes a pasted log in a fraction of the time of encoding/json.
+	// Its errors quote the input, which may hold a secret.
+	if json.Unmarshal(data, &event) != nil || event.Name == "" {
+		return event, errors.New("the input is not a hook event in JSON of at most 32 MiB; docs/recall.md shows how to register the hook")
+	}
+	if !filepath.IsAbs(event.Dir) {
+		return event, errors.New("the hook event has no absolute cwd")
+	}
+	return event, nil
+}
+
+func (c *hookCall) answer(ctx context.Context, in io.Reader) error {
+	event, err := readEvent(in)
+	if err != nil || event.Name != sessionStart && event.Name != promptSubmit || isConsolidation(event.Dir) {
+		return err
+	}
+	decisions, err := state.LoadDecisions(c.paths.Decisions())
+	if err != nil {
+		return err
+	}
+	b := briefing{harness: c.harness, here: project.NewRegistry(decisions.Projects).Around(event.Dir)}
+	if event.Name == sessionStart && isNewRepository(decisions.Projects, b.here) {
+		c.newRoot = b.here.Path
+	}
+	c.conversation = conversationOf(c.paths.StateDir, c.harness, event)
+	if event.Source == "compact" || event.Source == "clear" {
+		if err := c.conversation.reset(); err != nil {
+			return err
+		}
+	}
+	if b.given, err = c.conversation.given(); err != nil {
+		return err
+	}
+	if b.reader, err = store.Open(c.paths.Store()); err != nil {
+		return unlessMissing(err)
+	}
+	defer b.reader.Close()
+	if event.Name == sessionStart {
+		c.text, err = b.forStart(ctx)
+	} else {
+		c.text, err = b.forPrompt(ctx, event.Prompt)
+	}
+	c.added = b.added
+	return err
+}
+
+// isConsolidation recognises the agent that rewrites Codex's memory, by its
+// working in a memory root. What it was told would return as Codex's own notes.
+func isConsolidation(dir string) bool {
+	home, err := codex.FindHome()
+	return err == nil && slices.ContainsFunc(home.Roots(), func(root codex.Root) bool {
+		const separator = string(filepath.Separator)
+		return strings.HasPrefix(resolved(dir)+separator, resolved(root.Dir)+separator)
+	})
+}
+
+func isNewRepository(known project.Known, here project.Project) bool {
+	for _, place := range known.Places {
+		if place == (project.Place{Root: here.Path, Remote: here.Remote}) {
+			return false
+		}
+	}
+	_, isCheckout := project.Locate(here.Path)
+	return isCheckout || here.Remote != ""
+}
+
+// remember records the notes that were given and, so that other machines'
+// notes can be placed in it, a new repository.
+func (c *hookCall) remember(ctx context.Context) error {
+	err := c.conversation.add(c.added)
+	if err != nil || c.newRoot == "" {
+		return err
+	}
+	_, err = state.UpdateDecisions(ctx, c.paths.Decisions(), func(d *state.Decisions) {
+		registry := project.NewRegistry(d.Projects)
+		registry.Around(c.newRoot)
+		learnt, _ := registry.TakeLearnt()
+		d.Projects.Merge(learnt)
+	})
+	return err
+}

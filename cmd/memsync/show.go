@@ -1,0 +1,120 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"memsync/cmd/memsync/internal/recall"
+	"memsync/cmd/memsync/internal/term"
+	"memsync/scan"
+	"memsync/sink/store"
+)
+
+func init() { register(showCommand) }
+
+func showCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "show",
+		Category:  groupRecall,
+		Usage:     "print a note from the store",
+		ArgsUsage: "NOTE",
+		Description: `NOTE is a path, or an id from search or log. The note may have been deleted.
+
+Examples:
+  memsync show 3f2a9c0d41b7e655
+  memsync show --revision 2 ~/notes/shop/deploy.md`,
+		Flags:  []cli.Flag{revisionFlag("print revision `N` instead of the latest")},
+		Before: wantArgs(1, 1),
+		Action: withNote(show),
+	}
+}
+
+func revisionFlag(usage string) cli.Flag {
+	return &cli.IntFlag{Name: "revision", Usage: usage, DefaultText: "the latest", Action: wantPositive("revision")}
+}
+
+func show(c *cli.Context, reader *store.Reader, note store.Note) error {
+	revision := cmp.Or(c.Int("revision"), note.Revision)
+	text, err := revisionText(c, reader, note, revision)
+	if err != nil {
+		return err
+	}
+	term.Printf(c.App.ErrWriter, "%s: revision %d of %d, %s\n", note.Path, revision, note.Revision, standing(note))
+	_, err = io.WriteString(c.App.Writer, term.Text(strings.TrimSuffix(text, "\n"))+"\n")
+	return err
+}
+
+func standing(note store.Note) string {
+	text := fmt.Sprintf("from %s, in %s", note.Folder.Origin, note.Project)
+	if note.State != store.Current {
+		text += ", since " + string(note.State)
+	}
+	return text
+}
+
+func revisionText(c *cli.Context, reader *store.Reader, note store.Note, revision int) (string, error) {
+	text, err := reader.Text(c.Context, note.ID, revision)
+	if err != nil {
+		return "", err
+	}
+	return scan.Decode(text.Raw)
+}
+
+// withStore is the Action of a command that reads the store.
+func withStore(action func(*cli.Context, *store.Reader) error) cli.ActionFunc {
+	return func(c *cli.Context) error {
+		cfg, err := loadConfig(c)
+		if err != nil {
+			return err
+		}
+		reader, err := store.Open(cfg.Paths.Store())
+		if errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf(noStoreYet, cfg.Paths.Store())
+		}
+		if err != nil {
+			return err
+		}
+		defer reader.Close()
+		return action(c, reader)
+	}
+}
+
+// withNote is the Action of a command that reads the note named by its argument.
+func withNote(action func(*cli.Context, *store.Reader, store.Note) error) cli.ActionFunc {
+	return withStore(func(c *cli.Context, reader *store.Reader) error {
+		notes, err := recall.Find(c.Context, reader, c.Args().First())
+		if err != nil {
+			return err
+		}
+		note, err := theOne(notes, c.Args().First())
+		if err != nil {
+			return err
+		}
+		return action(c, reader, note)
+	})
+}
+
+// theOne picks among the notes of one file: a current note before a past one, and never a withdrawn one.
+func theOne(notes []store.Note, name string) (store.Note, error) {
+	for _, state := range []store.State{store.Current, store.Deleted, store.Moved} {
+		inState := slices.DeleteFunc(slices.Clone(notes), func(note store.Note) bool { return note.State != state })
+		if len(inState) == 1 {
+			return inState[0], nil
+		}
+		if len(inState) > 1 {
+			var choices strings.Builder
+			for _, note := range inState {
+				term.Printf(&choices, "\n  %s  %s", note.ID, note.Title)
+			}
+			return store.Note{}, fmt.Errorf("%s holds %d notes; name one by its id:%s", name, len(inState), &choices)
+		}
+	}
+	return store.Note{}, fmt.Errorf("%s was withdrawn from the store; it returns with its history once the configuration lets it in and you ingest it", name)
+}
