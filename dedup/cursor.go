@@ -64,10 +64,10 @@ func (c *Cursor) MarkedProjects(ledger *Ledger) []project.Project {
 // Advance moves the cursor to the end of the ledger, and makes an exception of
 // each record that the destination lacks. mark is its mark for MarkedProjects.
 //
-// It reports whether the cursor changed, and whether the route did. A change
-// of route must be saved before anything is sent: were the route changed back
-// after a crash, nothing else would show what was sent under it.
-func (c *Cursor) Advance(ledger *Ledger, route *Route, mark string) (changed, rerouted bool) {
+// It reports whether the cursor changed, and whether it must be saved before
+// anything is sent. That is so when a note is first let in or kept out: were
+// the filters changed after a crash, nothing else would show what went under them.
+func (c *Cursor) Advance(ledger *Ledger, route *Route, mark string) (changed, saveFirst bool) {
 	refill := c.Epoch != ledger.Epoch || c.Mark != mark
 	if refill && !c.Refilling {
 		c.LastMark = c.Mark
@@ -78,7 +78,7 @@ func (c *Cursor) Advance(ledger *Ledger, route *Route, mark string) (changed, re
 	if c.Exceptions == nil {
 		c.Exceptions = map[int]Exception{}
 	}
-	changed = refill || c.Seq != ledger.Seq
+	changed, saveFirst = refill || c.Seq != ledger.Seq, c.Records != len(ledger.Records)
 	for i, refusal := range route.refusals(ledger) {
 		record, was := &ledger.Records[i], c.Exceptions[i].Standing
 		wasRefused := was == Excluded || was == Withdrawing
@@ -96,16 +96,16 @@ func (c *Cursor) Advance(ledger *Ledger, route *Route, mark string) (changed, re
 		case refusal != "" && i >= c.Records:
 			c.Exceptions[i] = Exception{Excluded, refusal}
 		case refusal != "" && !wasRefused:
-			c.Exceptions[i], rerouted = Exception{Withdrawing, refusal}, true
+			c.Exceptions[i], saveFirst = Exception{Withdrawing, refusal}, true
 		case refusal != "":
 		case wasRefused:
-			c.Exceptions[i], rerouted = Exception{Standing: Behind}, true
+			c.Exceptions[i], saveFirst = Exception{Standing: Behind}, true
 		case due, was == Waiting && !route.Marks:
 			c.Exceptions[i] = Exception{Standing: Behind}
 		}
 	}
 	c.Seq, c.Records, c.Mark, c.Refilling = ledger.Seq, len(ledger.Records), mark, c.Refilling || refill
-	return changed || rerouted, rerouted
+	return changed || saveFirst, saveFirst
 }
 
 var removals = map[State]sink.Op{Deleted: sink.Delete, Moved: sink.Move, Forgotten: sink.Forget}

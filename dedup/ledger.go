@@ -17,7 +17,7 @@ import (
 	"memsync/scan/project"
 )
 
-// A Ledger holds no note text. It is not changed once made.
+// A Ledger holds no note text. It is not changed once it is shared.
 type Ledger struct {
 	Folder scan.Folder
 	// Epoch is random. It tells this ledger's numbers from a lost one's.
@@ -109,6 +109,14 @@ func (s State) IsTombstone() bool { return s >= Deleted }
 func (l *Ledger) Ref(record int) scan.Ref {
 	r := &l.Records[record]
 	return scan.Ref{Folder: &l.Folder, Key: r.Key, Project: l.Projects[r.Project]}
+}
+
+// Admit adds a deleted note that the ledger may never have seen, so that it can be forgotten.
+func (l *Ledger) Admit(key string, of project.Project) {
+	if !slices.ContainsFunc(l.Records, func(r Record) bool { return r.Key == key }) {
+		l.Records = append(l.Records, Record{Key: key, File: key, Project: len(l.Projects), State: Deleted})
+		l.Projects = append(l.Projects, of)
+	}
 }
 
 // Count returns how many notes are in a state. An index is not a note.

@@ -16,7 +16,7 @@ func flagsFirst(subcommands []*cli.Command, flags []cli.Flag, args []string) []s
 			positional = append(positional, args[i+1:]...)
 			break
 		}
-		if len(arg) > 1 && arg[0] == '-' {
+		if isFlag(flags, arg) {
 			named = append(named, arg)
 			if takesValue(flags, arg) {
 				if i++; i == len(args) {
@@ -35,6 +35,14 @@ func flagsFirst(subcommands []*cli.Command, flags []cli.Flag, args []string) []s
 		return named
 	}
 	return slices.Concat(named, []string{"--"}, positional)
+}
+
+// isFlag lets an argument start with one dash, as the name of a Claude folder does.
+func isFlag(flags []cli.Flag, arg string) bool {
+	name, dashed := strings.CutPrefix(arg, "-")
+	name, _, _ = strings.Cut(name, "=")
+	return dashed && (len(name) == 1 || strings.HasPrefix(name, "-") || name == "help" ||
+		slices.ContainsFunc(flags, func(flag cli.Flag) bool { return slices.Contains(flag.Names(), name) }))
 }
 
 func takesValue(flags []cli.Flag, arg string) bool {

@@ -139,11 +139,11 @@ func projectTrouble(p project.Project) string {
 	case p.IsUserWide():
 		return ""
 	case p.Ambiguous:
-		return fmt.Sprintf("several projects share this folder; choose with `memsync relink -- %s PATH`", p.Name)
+		return fmt.Sprintf("several projects share this folder; choose with `memsync relink %s PATH`", p.Name)
 	case p.Path == "" && p.Remote != "":
 		return "not cloned on this machine"
 	case p.Path == "":
-		return fmt.Sprintf("its path is unknown; name it with `memsync relink -- %s PATH`", p.Name)
+		return fmt.Sprintf("its path is unknown; name it with `memsync relink %s PATH`", p.Name)
 	}
 	if _, err := os.Stat(p.Path); err != nil {
 		return fmt.Sprintf("its path is gone; if it moved, run `memsync relink %s NEW`", p.Path)

@@ -118,12 +118,13 @@ func (r *Registry) foreign(claim Claim) Project {
 	return Project{ID: id, Name: lastName(claim.Name)}
 }
 
-// relinked returns the project around dir, following the user's relinks.
+// relinked returns the project around dir, following the user's relinks. A
+// directory that exists is taken for what it is, since it may be a new project.
 func (r *Registry) relinked(dir string) Project {
 	place := r.place(dir)
 	for range len(r.known.Relinks) { // bounded, in case the file was edited into a loop
 		to, ok := r.known.Relinks[PathID(place.Root)]
-		if !ok {
+		if !ok || isDir(place.Root) {
 			break
 		}
 		place = r.place(to)

@@ -13,6 +13,7 @@ import (
 	"memsync/sink/claudemem"
 	"memsync/sink/codex"
 	"memsync/sink/exec"
+	"memsync/sink/openviking"
 	"memsync/sink/share"
 	"memsync/sink/store"
 )
@@ -23,6 +24,7 @@ var kinds = map[string]kind{
 	"codex":      codexSink,
 	"claude":     claudeSink,
 	"claude-mem": claudeMemSink,
+	"openviking": openVikingSink,
 	"folder:":    folderSink,
 	"git:":       gitSink,
 	"exec:":      execSink,
@@ -43,7 +45,7 @@ func storeSink(c *Config, _ string) (*Destination, error) {
 
 func codexSink(c *Config, _ string) (*Destination, error) {
 	return &Destination{
-		Address: c.Codex.Dir, Route: dedup.Route{Traits: codex.Traits},
+		Address: c.Codex.Dir, Route: dedup.Route{Traits: codex.Traits}, Landmarks: c.Codex.RewriteSigns(),
 		Open: func(Wiring) (sink.Sink, error) { return codex.New(c.Codex), nil },
 	}, nil
 }
@@ -57,6 +59,10 @@ func claudeSink(c *Config, _ string) (*Destination, error) {
 
 func claudeMemSink(_ *Config, url string) (*Destination, error) {
 	return server(claudemem.Traits, func() (*claudemem.Sink, error) { return claudemem.New(claudemem.Options{URL: url}) })
+}
+
+func openVikingSink(_ *Config, url string) (*Destination, error) {
+	return server(openviking.Traits, func() (*openviking.Sink, error) { return openviking.New(openviking.Options{URL: url}) })
 }
 
 type addressed interface {

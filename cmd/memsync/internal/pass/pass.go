@@ -26,6 +26,11 @@ type Request struct {
 	Within  string
 	From    scan.Harness
 	Folders []string
+	// Projects, if not nil, holds the IDs of the only projects to cover.
+	Projects []string
+	// Erase makes the pass do nothing but remove forgotten notes. It names one,
+	// which a rebuilt state may not know of.
+	Erase *scan.Ref
 
 	Mode Mode
 	// Undo takes notes back instead of sending them.
@@ -78,6 +83,8 @@ type pass struct {
 	observer observer
 	couriers []*courier
 	finder   *claude.Finder
+	// surveyOnly takes in every folder that was ever read, though no sink wants it.
+	surveyOnly bool
 	// deletions says what to make of the notes that have gone from a folder.
 	deletions func(folderID string) dedup.Deletions
 }

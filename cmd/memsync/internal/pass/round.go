@@ -135,6 +135,9 @@ func (r *round) planFolder(d *delivery) (saveFirst bool) {
 	d.unsaved, saveFirst = d.cursor.Advance(d.ledger, &r.route, mark)
 	all := d.cursor.Tasks(d.ledger, &r.route)
 	d.tasks = slices.DeleteFunc(all, func(task dedup.Task) bool {
+		if r.pass.Erase != nil && task.Op != sink.Forget {
+			return d.cursor.Exceptions[task.Record].Standing != dedup.Delivered // but for what is filed with it
+		}
 		ref := d.ledger.Ref(task.Record)
 		return !d.covers(ref.Project) || task.Op == sink.Put && r.pass.lacksPath(ref.Project)
 	})

@@ -135,6 +135,9 @@ func (p *pass) record(ctx context.Context, found *survey, batch []parcel) error 
 
 func (p *pass) scanFolder(ctx context.Context, found *survey, source scan.Source, old *dedup.Ledger) parcel {
 	folder := source.Folder()
+	if p.Erase != nil && p.Erase.Folder.ID == folder.ID {
+		old.Admit(p.Erase.Key, p.Erase.Project)
+	}
 	result := parcel{scanned: &scanned{survey: found, source: source, ledger: old}}
 	now := dedup.Scan{
 		Folder: folder, Rules: p.config.Masker.Fingerprint(), Deletions: p.deletions(folder.ID),

@@ -23,18 +23,20 @@ const finderCache = "claude"
 type survey struct {
 	scan.Discovery
 	config.Wiring
-	// only, if not empty, is the ID of the one project that the pass covers.
-	only string
+	// only, if not nil, holds the IDs of the projects that the pass covers.
+	only []string
 }
 
-func (s *survey) covers(p project.Project) bool { return s.only == "" || s.only == p.ID }
+func (s *survey) covers(p project.Project) bool {
+	return s.only == nil || slices.Contains(s.only, p.ID)
+}
 
 func (p *pass) survey(ctx context.Context) (*survey, error) {
 	search, err := p.newSearch(ctx)
 	if err != nil {
 		return nil, err
 	}
-	found := &survey{Wiring: search.Wiring}
+	found := &survey{Wiring: search.Wiring, only: p.Projects}
 	if p.Source.Path != "" {
 		found.Discovery, err = search.One(p.Source)
 	} else {
@@ -48,8 +50,8 @@ func (p *pass) survey(ctx context.Context) (*survey, error) {
 		return nil, err
 	}
 	found.Sources = slices.DeleteFunc(found.Sources, func(source scan.Source) bool { return !p.wants(found, source.Folder()) })
-	if p.From != "" || p.Folders != nil {
-		found.Problems = slices.DeleteFunc(found.Problems, func(scan.File) bool { return p.From != scan.Claude })
+	if p.From == scan.Codex || p.Folders != nil || p.Projects != nil {
+		found.Problems = nil
 	}
 	if data, changed := p.finder.Cache(); changed {
 		err = p.db.SaveCache(finderCache, data)
@@ -132,7 +134,7 @@ func (s *survey) narrow(search *config.Search, dir string) {
 		s.Projects.RememberFolder(name, []string{here.Path})
 		s.Discovery = search.All()
 	}
-	s.only = here.ID
+	s.only = []string{here.ID}
 	own := filepath.Join(search.Claude.Dir, "projects", name, "memory")
 	s.Looked = slices.Insert(s.Looked, 0, own)
 	s.Problems = slices.DeleteFunc(s.Problems, func(problem scan.File) bool {
@@ -148,13 +150,17 @@ func (p *pass) addVanished(found *survey) error {
 	for _, source := range found.Sources {
 		discovered[source.Folder().ID] = true
 	}
+	if p.Erase != nil {
+		recorded = append(recorded, *p.Erase.Folder)
+	}
 	for _, folder := range recorded {
 		if discovered[folder.ID] {
 			continue
 		}
+		discovered[folder.ID] = true
 		info, err := os.Lstat(folder.Dir)
 		gone := err != nil || !info.IsDir() || folder.Dir == p.config.Codex.Dir
-		switch asked := slices.Contains(p.Folders, folder.ID); {
+		switch asked := p.surveyOnly || slices.Contains(p.Folders, folder.ID); {
 		case asked && !gone && isSingleProject(&folder):
 			found.Sources = append(found.Sources, claude.NewSource(folder))
 		case asked, gone && folder.Kind != scan.Plain: // a plain folder is a source only while it is named
@@ -176,10 +182,10 @@ func (p *pass) wants(found *survey, folder scan.Folder) bool {
 	switch {
 	case p.From != "" && folder.Origin.Harness != p.From,
 		p.Folders != nil && !slices.Contains(p.Folders, folder.ID),
-		isSingleProject(&folder) && !found.covers(own):
+		isSingleProject(&folder) && !found.covers(own) && p.Projects == nil:
 		return false
 	}
-	return p.Source.Path != "" || len(p.takers(&folder)) > 0
+	return p.Source.Path != "" || p.surveyOnly || len(p.takers(&folder)) > 0
 }
 
 func (p *pass) takers(folder *scan.Folder) []*courier {

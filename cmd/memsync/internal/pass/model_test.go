@@ -1,0 +1,327 @@
+package pass
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"memsync/cmd/memsync/internal/config"
+	"memsync/cmd/memsync/internal/testhome"
+	"memsync/scan"
+	"memsync/scan/project"
+	"memsync/sink"
+	"memsync/sink/store"
+)
+
+// TestEverySinkConverges holds promises 1 and 3: after any saves, renames,
+// deletions, moves, outages, crashes and wipes, each sink equals the model,
+// and the sources are as the test left them.
+//
+// For a longer run: go test ./cmd/memsync/internal/pass -rapid.checks 500 -rapid.seed 0
+func TestEverySinkConverges(t *testing.T) {
+	setDefault(t, "rapid.seed", "1")
+	setDefault(t, "rapid.checks", "12")
+	rapid.Check(t, func(rt *rapid.T) {
+		w := newWorld(t)
+		rt.Repeat(map[string]func(*rapid.T){
+			"save": w.save, "save again": w.save, "save in place": w.saveInPlace, "rename": w.rename, "delete": w.remove,
+			"empty a folder": w.empty, "hide a folder": w.hide, "change a remote": w.changeRemote, "exclude": w.exclude,
+			"pass": w.faultyPass, "pass again": w.faultyPass, "wipe a sink": w.wipe, "lose the state": w.loseState,
+			"converge": w.converge,
+		})
+		w.converge(rt)
+	})
+}
+
+func setDefault(t *testing.T, name, value string) {
+	given := false
+	flag.Visit(func(f *flag.Flag) { given = given || f.Name == name })
+	if !given {
+		if err := flag.Set(name, value); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+type world struct {
+	*testhome.Home
+	// Two of Claude's folders, and a plain one, which alone reaches the claude sink.
+	folders, projects []string
+	// notes is the model: the word that each file holds, by path.
+	notes    map[string]string
+	words    int
+	excluded string
+	received map[string]string // what the program sink holds
+}
+
+func newWorld(t *testing.T) *world {
+	w := &world{Home: testhome.New(t), notes: map[string]string{}, received: map[string]string{}, excluded: "none"}
+	w.Enter()
+	for _, name := range []string{"shop", "blog"} {
+		dir, memory := w.Project(name)
+		w.projects, w.folders = append(w.projects, dir), append(w.folders, memory)
+	}
+	site, _ := w.Project("site")
+	w.Write("plain/.keep", "")
+	w.projects, w.folders = append(w.projects, site), append(w.folders, w.Path("plain"))
+	return w
+}
+
+func check(t *rapid.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func (w *world) somePath(t *rapid.T) string {
+	name := rapid.SampledFrom([]string{"a.md", "b.md", "c.md", "d.md", "e.md", "f.md", "sub/g.md"}).Draw(t, "name")
+	return filepath.Join(w.folders[rapid.IntRange(0, 2).Draw(t, "folder")], name)
+}
+
+func (w *world) someNote(t *rapid.T) string {
+	if len(w.notes) == 0 {
+		t.Skip("no notes")
+	}
+	return slices.Sorted(maps.Keys(w.notes))[rapid.IntRange(0, len(w.notes)-1).Draw(t, "note")]
+}
+
+func (w *world) write(path string) {
+	w.words++
+	w.notes[path] = fmt.Sprintf("word%04d", w.words)
+	w.Write(path, w.notes[path])
+}
+
+func (w *world) save(t *rapid.T) {
+	for range rapid.IntRange(1, 8).Draw(t, "saves") {
+		w.write(w.somePath(t))
+	}
+}
+
+// saveInPlace keeps the size and the modification time.
+func (w *world) saveInPlace(t *rapid.T) {
+	path := w.someNote(t)
+	before, err := os.Stat(path)
+	check(t, err)
+	w.write(path)
+	check(t, os.Chtimes(path, before.ModTime(), before.ModTime()))
+}
+
+func (w *world) rename(t *rapid.T) {
+	from, to := w.someNote(t), w.somePath(t)
+	check(t, os.MkdirAll(filepath.Dir(to), 0o700))
+	check(t, os.Rename(from, to))
+	word := w.notes[from]
+	delete(w.notes, from)
+	w.notes[to] = word
+}
+
+func (w *world) remove(t *rapid.T) {
+	path := w.someNote(t)
+	check(t, os.Remove(path))
+	delete(w.notes, path)
+}
+
+func (w *world) empty(t *rapid.T) {
+	folder := w.folders[rapid.IntRange(0, 2).Draw(t, "folder")]
+	for path := range w.notes {
+		if strings.HasPrefix(path, folder) {
+			check(t, os.Remove(path))
+			delete(w.notes, path)
+		}
+	}
+}
+
+// hide checks that a folder that is away for one pass loses nothing.
+func (w *world) hide(t *rapid.T) {
+	w.converge(t)
+	folder := w.folders[rapid.IntRange(0, 2).Draw(t, "folder")]
+	check(t, os.Rename(folder, w.Path("away")))
+	w.pass(t, Request{}, nil)
+	w.compare(t)
+	check(t, os.Rename(w.Path("away"), folder))
+}
+
+func (w *world) changeRemote(t *rapid.T) {
+	dir := w.projects[rapid.IntRange(0, 2).Draw(t, "project")]
+	w.Write(filepath.Join(dir, ".git", "config"), fmt.Sprintf("[remote \"origin\"]\nurl = example.com:%s%d\n", filepath.Base(dir), rapid.IntRange(0, 1).Draw(t, "remote")))
+}
+
+func (w *world) exclude(t *rapid.T) {
+	w.excluded = rapid.SampledFrom([]string{"none", "a.md", "g.md"}).Draw(t, "excluded")
+}
+
+func (w *world) wipe(t *rapid.T) {
+	check(t, os.RemoveAll(w.Path(rapid.SampledFrom([]string{".codex/memories_v2/extensions", ".local/share/memsync/memory.db"}).Draw(t, "wiped"))))
+}
+
+// loseState converges first, since a rebuilt state infers no deletion.
+func (w *world) loseState(t *rapid.T) {
+	w.converge(t)
+	w.Write(".local/state/memsync/state.db", "damaged")
+	if report := w.pass(t, Request{}, nil); report.Removed > 0 || report.Sinks[0].Stored > 0 {
+		t.Fatalf("after losing the state: %+v", report.Counts)
+	}
+	w.compare(t)
+}
+
+// A fault is how many changes a sink takes before it fails, and whether it says that it took them.
+type fault struct {
+	after  int
+	silent bool
+}
+
+func (w *world) faultyPass(t *rapid.T) {
+	faults := map[string]*fault{}
+	for _, name := range sinkNames {
+		if rapid.Bool().Draw(t, name+" fails") {
+			faults[name] = &fault{rapid.IntRange(0, 4).Draw(t, "after"), rapid.Bool().Draw(t, "silent")}
+		}
+	}
+	request := Request{}
+	if rapid.Bool().Draw(t, "one project") {
+		request.Within = w.projects[0]
+	}
+	w.pass(t, request, faults)
+}
+
+func (w *world) converge(t *rapid.T) {
+	if report := w.pass(t, Request{AcceptDeletes: true}, nil); !report.OK() {
+		t.Fatalf("a pass without faults failed: %+v %+v", report.Files, report.Sinks)
+	}
+	w.compare(t)
+	if again := w.pass(t, Request{}, nil); again.Stored+again.Removed > 0 || again.Found != len(w.notes) {
+		t.Fatalf("with %d notes, a second pass gave %+v", len(w.notes), again.Counts)
+	}
+}
+
+var sinkNames = []string{"store", "codex", "claude", "share", "program"}
+
+func (w *world) pass(t *rapid.T, request Request, faults map[string]*fault) *Report {
+	w.Write("config.toml", fmt.Sprintf(`
+		source = [{path = "plain", project = "site"}]
+		filter.exclude_notes = [%q]
+		sink.share.to = "folder:share"
+		sink.program.to = "exec:replaced below"`, w.excluded))
+	cfg, err := config.Load(w.Path("config.toml"))
+	check(t, err)
+	destinations, err := cfg.Destinations(sinkNames)
+	check(t, err)
+	destinations[4].Open = func(config.Wiring) (sink.Sink, error) { return program(w.received), nil }
+	for _, d := range destinations {
+		if open, fault := d.Open, faults[d.Name]; fault != nil {
+			d.Open = func(wiring config.Wiring) (sink.Sink, error) {
+				s, err := open(wiring)
+				return faulty{s, fault}, err
+			}
+		}
+	}
+	report, err := Run(context.Background(), cfg, destinations, request)
+	check(t, err)
+	for path, word := range w.notes {
+		if text, err := os.ReadFile(path); err == nil && string(text) != word {
+			t.Fatalf("%s was changed to %q", path, text)
+		}
+	}
+	return report
+}
+
+var wordPattern = regexp.MustCompile(`word\d{4}`)
+
+func (w *world) compare(t *rapid.T) {
+	for _, name := range sinkNames {
+		var want []string
+		for path, word := range w.notes {
+			if filepath.Base(path) != w.excluded && (name != "claude" || strings.HasPrefix(path, w.folders[2])) {
+				want = append(want, word)
+			}
+		}
+		var got []string
+		for _, text := range w.held(t, name) {
+			got = append(got, slices.Compact(wordPattern.FindAllString(text, -1))...)
+		}
+		if slices.Sort(want); !slices.Equal(want, slices.Sorted(slices.Values(got))) {
+			t.Fatalf("%s holds %v, want %v", name, slices.Sorted(slices.Values(got)), want)
+		}
+	}
+}
+
+func (w *world) held(t *rapid.T, name string) map[string]string {
+	switch name {
+	case "codex":
+		return w.Files(".codex/memories_v2")
+	case "share":
+		return w.Files("share")
+	case "program":
+		return w.received
+	case "claude":
+		files := w.Files(".claude")
+		maps.DeleteFunc(files, func(path, _ string) bool {
+			return !strings.Contains(path, "/memsync/") || strings.Contains(path, "INDEX")
+		})
+		return files
+	}
+	texts := map[string]string{}
+	reader, err := store.Open(w.Path(".local/share/memsync/memory.db"))
+	if errors.Is(err, os.ErrNotExist) {
+		return texts
+	}
+	check(t, err)
+	defer reader.Close()
+	notes, err := reader.Under(context.Background(), w.Dir)
+	check(t, err)
+	for _, note := range notes {
+		if note.State == store.Current {
+			text, err := reader.Text(context.Background(), note.ID, note.Revision)
+			check(t, err)
+			texts[note.ID] = text.Body
+		}
+	}
+	return texts
+}
+
+// program is the least that a sink can be.
+type program map[string]string
+
+func (program) Close() error { return nil }
+
+func (p program) Apply(_ context.Context, changes []sink.Change) ([]sink.Outcome, error) {
+	for _, change := range changes {
+		if key := change.ID() + change.Project.ID; change.Op == sink.Put {
+			p[key] = change.Note.Body
+		} else {
+			delete(p, key)
+		}
+	}
+	return slices.Repeat([]sink.Outcome{{Status: sink.Done}}, len(changes)), nil
+}
+
+type faulty struct {
+	sink.Sink
+	*fault
+}
+
+func (f faulty) Apply(ctx context.Context, changes []sink.Change) ([]sink.Outcome, error) {
+	outcomes, err := f.Sink.Apply(ctx, changes[:min(f.after, len(changes))])
+	if f.silent {
+		outcomes = nil // as when memsync dies between the sink's commit and the cursor's
+	}
+	return outcomes, errors.Join(err, errors.New("outage"))
+}
+
+func (f faulty) Mark(folder *scan.Folder, projects []project.Project) (string, error) {
+	if marker, ok := f.Sink.(sink.Marker); ok {
+		return marker.Mark(folder, projects)
+	}
+	return "", nil
+}
