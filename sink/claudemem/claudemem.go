@@ -9,10 +9,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"slices"
-	"time"
 
 	"memsync/scan/project"
 	"memsync/sink"
@@ -22,12 +20,8 @@ import (
 // Traits say which notes the sink takes.
 var Traits = sink.Traits{IgnoresRestamps: true}
 
-const (
-	// inFlight keeps the worker's one thread busy without starving its hooks.
-	inFlight = 4
-	// clockSlack allows for rounding between a file's time and its row's.
-	clockSlack = time.Minute
-)
+// inFlight keeps the worker's one thread busy without starving its hooks.
+const inFlight = 4
 
 // Options configure the sink.
 type Options struct {
@@ -41,7 +35,7 @@ type Sink struct {
 	worker       worker
 	settingsPath string
 	excluded     exclusions
-	// listed holds the projects whose rows are all known.
+	// listed holds the rows that are known, by project.
 	listed map[string]*listing
 }
 
@@ -98,13 +92,12 @@ func (s *Sink) Apply(ctx context.Context, changes []sink.Change) ([]sink.Outcome
 // apply leaves a change pending, with no error, when its save met a row that
 // is older than those listed: it takes a thorough look to tell whose that is.
 func (s *Sink) apply(ctx context.Context, changes []sink.Change, thorough bool) ([]sink.Outcome, error) {
-	listings, err := s.list(ctx, changes, thorough)
-	if err != nil {
+	if err := s.list(ctx, changes, thorough); err != nil {
 		return make([]sink.Outcome, len(changes)), err
 	}
-	p := s.newPlan(changes, listings)
+	p := s.newPlan(changes)
 	ends, rows := make([]sink.Outcome, len(p.edits)), make([][]row, len(p.edits))
-	err = httpjson.Each(ctx, len(p.edits), inFlight, func(i int) (err error) {
+	err := httpjson.Each(ctx, len(p.edits), inFlight, func(i int) (err error) {
 		e := p.edits[i]
 		rows[i], err = s.worker.run(ctx, e)
 		if reason, ok := errors.AsType[refusal](err); ok {
@@ -132,62 +125,16 @@ func (s *Sink) apply(ctx context.Context, changes []sink.Change, thorough bool) 
 	return p.outcomes, err
 }
 
-// Preview implements [sink.Previewer]. It reads the worker's rows afresh.
+// Preview implements [sink.Previewer]. It reads back the rows that Apply saved.
 func (s *Sink) Preview(ctx context.Context, changes []sink.Change) ([]sink.Outcome, error) {
-	clear(s.listed)
-	listings, err := s.list(ctx, changes, true)
+	err := s.verify(ctx, changes)
+	if err == nil {
+		err = s.list(ctx, changes, true)
+	}
 	if err != nil {
 		return make([]sink.Outcome, len(changes)), s.explain(err)
 	}
-	return s.newPlan(changes, listings).outcomes, nil
-}
-
-// list returns the rows of the projects that the changes concern.
-func (s *Sink) list(ctx context.Context, changes []sink.Change, thorough bool) (map[string]*listing, error) {
-	horizons := s.horizons(changes, thorough)
-	projects := slices.Sorted(maps.Keys(horizons))
-	found := make([]*listing, len(projects))
-	err := httpjson.Each(ctx, len(projects), inFlight, func(i int) (err error) {
-		if found[i] = s.listed[projects[i]]; found[i] == nil {
-			found[i], err = s.worker.list(ctx, projects[i], horizons[projects[i]])
-		}
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	listings := make(map[string]*listing, len(projects))
-	for i, key := range projects {
-		if listings[key] = found[i]; !found[i].partial {
-			s.listed[key] = found[i]
-		}
-	}
-	return listings, nil
-}
-
-// horizons says how far back each project's rows matter. A project can have
-// years of them, and no import of an edit is older than the edit.
-func (s *Sink) horizons(changes []sink.Change, thorough bool) map[string]time.Time {
-	horizons := map[string]time.Time{}
-	need := func(key string, since time.Time) {
-		if earlier, ok := horizons[key]; key != "" && (!ok || since.Before(earlier)) {
-			horizons[key] = since
-		}
-	}
-	for _, change := range changes {
-		var since time.Time
-		switch {
-		case removes(change.Op):
-			need(projectKey(change.Ref), since)
-		case change.Op == sink.Put && s.obstacle(change.Project) == "":
-			if !thorough && !change.Refill {
-				since = change.Note.Modified.Add(-clockSlack)
-			}
-			need(projectKey(change.Ref), since)
-			need(guessedKey(change.Project), since)
-		}
-	}
-	return horizons
+	return s.newPlan(changes).outcomes, nil
 }
 
 // Check implements [sink.Checker]. A listing, unlike the health routes, needs the token.

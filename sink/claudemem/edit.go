@@ -63,9 +63,8 @@ func (e *edit) staying(old []observation) []owner {
 // be sent again, so the successor is saved before the row is removed.
 func (w worker) replace(ctx context.Context, e *edit, old []observation, owners []owner) ([]row, error) {
 	successor := newRow(0, owners)
-	wanted := slices.Sorted(slices.Values(successor.notes))
 	for _, o := range old {
-		if slices.Equal(slices.Sorted(slices.Values(newRow(o.ID, o.owners()).notes)), wanted) {
+		if successor.sameClaims(newRow(o.ID, o.owners())) {
 			successor.id = o.ID // from an attempt that was interrupted
 		}
 	}

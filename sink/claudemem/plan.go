@@ -37,8 +37,8 @@ type plan struct {
 func removes(op sink.Op) bool { return op == sink.Undo || op == sink.Forget || op == sink.Move }
 
 // newPlan decides, with no I/O, what each change calls for.
-func (s *Sink) newPlan(changes []sink.Change, listings map[string]*listing) *plan {
-	p := &plan{outcomes: make([]sink.Outcome, len(changes)), listings: listings, byTarget: map[target]*edit{}}
+func (s *Sink) newPlan(changes []sink.Change) *plan {
+	p := &plan{outcomes: make([]sink.Outcome, len(changes)), listings: s.listed, byTarget: map[target]*edit{}}
 	type filing struct{ project, note string }
 	putHere := map[filing]bool{}
 	for _, change := range changes {
@@ -61,25 +61,33 @@ func (s *Sink) newPlan(changes []sink.Change, listings map[string]*listing) *pla
 			// claude-mem knows both projects by one name, so the history stays.
 		case removes(change.Op):
 			if revisions[project] == nil {
-				revisions[project] = listings[project].revisions()
+				revisions[project] = s.listed[project].revisions()
 			}
 			for _, c := range revisions[project][note] {
-				e := p.join(i, target{project, c})
-				e.leaving = append(e.leaving, note)
+				p.remove(i, target{project, c}, change)
 			}
 		}
 	}
 	return p
 }
 
+// remove spares a row that a replayed move finds at the note's new place.
+func (p *plan) remove(i int, t target, change sink.Change) {
+	filedHere := slices.ContainsFunc(p.listings[t.project].rows[t.content], func(r row) bool { return r.has(claimOf(change.Ref)) })
+	if filedHere || change.Op != sink.Move {
+		e := p.join(i, t)
+		e.leaving = append(e.leaving, change.ID())
+	}
+}
+
 func (p *plan) put(i int, project string, note *scan.Note) {
-	t := target{project, contentOf(platformOf(note), note.Title, note.Body)}
+	t := target{project, contentOfNote(note)}
 	if p.listings[project].adoptable(t.content) || p.listings[guessedKey(note.Project)].adoptable(t.content) {
 		return
 	}
 	own := p.listings[project].own(t.content)
 	leaves := p.byTarget[t] != nil && slices.Contains(p.byTarget[t].leaving, note.ID())
-	if len(own) == 1 && slices.Contains(own[0].notes, note.ID()) && !leaves {
+	if len(own) == 1 && own[0].has(claimOf(note.Ref)) && !leaves {
 		return
 	}
 	e := p.join(i, t)

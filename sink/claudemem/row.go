@@ -1,6 +1,8 @@
 package claudemem
 
 import (
+	"cmp"
+	"encoding/hex"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -22,9 +24,21 @@ const (
 	importedTitleUnits = 200
 )
 
+// A claim names a note, and the project that memsync filed it under, since
+// several of memsync's projects may be one of claude-mem's.
+type claim struct {
+	Note  string `json:"note"`
+	Scope string `json:"scope"`
+}
+
+func claimOf(ref scan.Ref) claim {
+	scope := blake3.Sum256([]byte(ref.Project.ID + "\x00" + ref.Project.Path))
+	return claim{Note: ref.ID(), Scope: hex.EncodeToString(scope[:8])}
+}
+
 // An owner is a note that a row was made for.
 type owner struct {
-	Note        string `json:"note"`
+	claim
 	File        string `json:"file"`
 	Origin      string `json:"origin"`
 	Description string `json:"description,omitempty"`
@@ -34,7 +48,7 @@ type owner struct {
 
 func ownerOf(note *scan.Note) owner {
 	return owner{
-		Note: note.ID(), File: note.Key, Origin: note.Folder.Origin.String(),
+		claim: claimOf(note.Ref), File: note.Key, Origin: note.Folder.Origin.String(),
 		Description: note.Description, Type: note.Type, SessionID: note.SessionID,
 	}
 }
@@ -87,11 +101,9 @@ func contentOf(platform scan.Harness, title, text string) content {
 	return content{platform, blake3.Sum256([]byte(trim(title) + "\x00" + text))}
 }
 
-func platformOf(note *scan.Note) scan.Harness {
-	if note.Folder.Origin.Harness == scan.Codex {
-		return scan.Codex
-	}
-	return scan.Claude
+// contentOfNote files a plain folder's note under Claude, as the worker would.
+func contentOfNote(note *scan.Note) content {
+	return contentOf(cmp.Or(note.Folder.Origin.Harness, scan.Claude), note.Title, note.Body)
 }
 
 // trim removes what JavaScript's trim does, as the worker will.
@@ -104,46 +116,22 @@ func bare(text string) string { return trim(strings.TrimRight(trim(text), joiner
 // A row is what a Sink remembers of an observation.
 type row struct {
 	id int64
-	// notes holds the ids of its owners. With none, the row is not memsync's.
-	notes []string
+	// claims is empty when the row is not memsync's.
+	claims []claim
 }
 
 func newRow(id int64, owners []owner) row {
 	r := row{id: id}
 	for _, o := range owners {
-		r.notes = append(r.notes, o.Note)
+		r.claims = append(r.claims, o.claim)
 	}
 	return r
 }
 
-func (r row) foreign() bool { return len(r.notes) == 0 }
+func (r row) foreign() bool { return len(r.claims) == 0 }
 
-// A listing is the rows of one project, or the newest of them.
-type listing struct {
-	rows    map[content][]row
-	partial bool
-	lastID  int64
-}
+func (r row) has(c claim) bool { return slices.Contains(r.claims, c) }
 
-// own returns memsync's rows with the content. There is at most one, unless a
-// replacement was interrupted.
-func (l *listing) own(c content) []row {
-	return slices.DeleteFunc(slices.Clone(l.rows[c]), row.foreign)
-}
-
-func (l *listing) adoptable(c content) bool {
-	return l != nil && slices.ContainsFunc(l.rows[c], row.foreign)
-}
-
-// revisions returns the contents of each note's rows.
-func (l *listing) revisions() map[string][]content {
-	byNote := map[string][]content{}
-	for c, rows := range l.rows {
-		for _, r := range rows {
-			for _, note := range r.notes {
-				byNote[note] = append(byNote[note], c)
-			}
-		}
-	}
-	return byNote
+func (r row) sameClaims(other row) bool {
+	return len(r.claims) == len(other.claims) && !slices.ContainsFunc(r.claims, func(c claim) bool { return !other.has(c) })
 }

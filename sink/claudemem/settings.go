@@ -19,7 +19,7 @@ const (
 	dataDirKey  = "CLAUDE_MEM_DATA_DIR"
 	hostKey     = "CLAUDE_MEM_WORKER_HOST"
 	portKey     = "CLAUDE_MEM_WORKER_PORT"
-	tokenKey    = "CLAUDE_MEM_LOCAL_API_TOKEN" //nolint:gosec // a setting's name
+	tokenKey    = "CLAUDE_MEM_LOCAL_API_TOKEN"
 	excludedKey = "CLAUDE_MEM_EXCLUDED_PROJECTS"
 
 	settingsName = "settings.json"
@@ -119,7 +119,7 @@ func (s settings) inFile(key string) string {
 // workerURL returns where claude-mem's own clients would call.
 func (s settings) workerURL() (string, error) {
 	port := cmp.Or(s.get(portKey), defaultPort(os.Getuid()))
-	if number, err := strconv.ParseUint(port, 10, 16); err != nil || number == 0 {
+	if _, err := strconv.ParseUint(port, 10, 16); err != nil {
 		return "", fmt.Errorf("find claude-mem's worker: %s is not a port; correct it in the environment or in %s", portKey, s.path)
 	}
 	host := strings.Trim(s.get(hostKey), "[]")

@@ -9,8 +9,6 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
-	"strings"
-	"time"
 
 	"memsync/sink/internal/httpjson"
 )
@@ -58,53 +56,6 @@ func (w worker) lookUp(ctx context.Context, ids []int64) (found []observation, e
 		err = w.call(ctx, httpjson.Request{Method: http.MethodPost, Path: "/api/observations/batch", Body: body}, &found)
 	}
 	return found, err
-}
-
-// list reads a project's rows, newest first, at least as far back as since.
-func (w worker) list(ctx context.Context, project string, since time.Time) (*listing, error) {
-	l := &listing{rows: map[content][]row{}, partial: true}
-	seen := map[int64]bool{} // a row stored meanwhile pushes another onto the next page
-	for offset := 0; ; {
-		items, more, err := w.page(ctx, project, offset)
-		if err != nil {
-			return nil, err
-		}
-		owners, err := w.ownersOf(ctx, items)
-		if err != nil {
-			return nil, err
-		}
-		known := len(seen)
-		for _, item := range items {
-			if !seen[item.ID] {
-				c := contentOf(item.Platform, item.Title, item.Text)
-				l.rows[c] = append(l.rows[c], newRow(item.ID, owners[item.ID]))
-				l.lastID, seen[item.ID] = max(l.lastID, item.ID), true
-			}
-		}
-		if l.partial = more; more && len(seen) == known {
-			return nil, fmt.Errorf("list rows at %s: the list does not advance", w.Address())
-		}
-		if !more || items[len(items)-1].Created < since.UnixMilli() {
-			return l, nil
-		}
-		offset += len(items)
-	}
-}
-
-// ownersOf looks up the listed rows that were saved, not observed in a session.
-func (w worker) ownersOf(ctx context.Context, items []observation) (map[int64][]owner, error) {
-	var ids []int64
-	for _, item := range items {
-		if strings.HasPrefix(item.Session, "manual-") {
-			ids = append(ids, item.ID)
-		}
-	}
-	saved, err := w.lookUp(ctx, ids)
-	owners := make(map[int64][]owner, len(saved))
-	for _, o := range saved {
-		owners[o.ID] = o.owners()
-	}
-	return owners, err
 }
 
 // A memory is a request to save.
