@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"net/http"
-	"net/http/httptest"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,11 +25,7 @@ type Fake struct {
 // StartFake starts a fake with no rows.
 func StartFake(t testing.TB) *Fake {
 	t.Helper()
-	listener := listen(t)
-	f := &Fake{Worker: newWorker(t, listener.Addr().String())}
-	f.Stop = func() { f.Intercept(func(http.ResponseWriter, *http.Request) bool { panic(http.ErrAbortHandler) }) }
-	f.Restart = func() { f.Intercept(nil) }
-
+	f := new(Fake)
 	routes := http.NewServeMux()
 	routes.HandleFunc("POST /api/memory/save", f.save)
 	routes.HandleFunc("POST /api/import", f.importRows)
@@ -44,9 +39,9 @@ func StartFake(t testing.TB) *Fake {
 			routes.ServeHTTP(w, r)
 		}
 	})
-	server := &httptest.Server{Listener: listener, Config: &http.Server{Handler: handler, ReadHeaderTimeout: time.Minute}}
-	server.Start()
-	t.Cleanup(server.Close)
+	f.Worker = newWorker(t, Serve(t, handler))
+	f.Stop = func() { f.Intercept(func(http.ResponseWriter, *http.Request) bool { panic(http.ErrAbortHandler) }) }
+	f.Restart = func() { f.Intercept(nil) }
 	return f
 }
 

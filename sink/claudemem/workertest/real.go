@@ -39,7 +39,7 @@ func StartReal(t testing.TB) *Real {
 
 	home := t.TempDir()
 	r := &Real{
-		Worker: newWorker(t, address), DataDir: filepath.Join(home, ".claude-mem"), home: home,
+		Worker: newWorker(t, "http://"+address), DataDir: filepath.Join(home, ".claude-mem"), home: home,
 		bun:    filepath.Join(bin, "bun"),
 		script: filepath.Join(filepath.Dir(command), "..", "..", "plugin", "scripts", "worker-service.cjs"),
 	}

@@ -9,6 +9,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"net/netip"
 	"net/url"
 	"testing"
@@ -29,7 +30,7 @@ type Worker struct {
 func newWorker(t testing.TB, address string) *Worker {
 	client := &http.Client{Transport: &http.Transport{}, Timeout: time.Minute}
 	t.Cleanup(client.CloseIdleConnections)
-	return &Worker{URL: "http://" + address, t: t, client: client}
+	return &Worker{URL: address, t: t, client: client}
 }
 
 // A Row is one of claude-mem's observations.
@@ -160,6 +161,15 @@ func (w *Worker) try(method, path string, body, reply any) error {
 		return fmt.Errorf("%s: %s", response.Status, answer)
 	}
 	return json.Unmarshal(answer, reply)
+}
+
+// Serve runs handler until the test ends, and returns its URL.
+func Serve(t testing.TB, handler http.Handler) string {
+	t.Helper()
+	server := &httptest.Server{Listener: listen(t), Config: &http.Server{Handler: handler}}
+	server.Start()
+	t.Cleanup(server.Close)
+	return server.URL
 }
 
 // listen takes a free loopback port outside 37700 to 37799, where a user's own
