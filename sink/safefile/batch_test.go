@@ -101,6 +101,12 @@ func TestCommitClearsLeftovers(t *testing.T) {
 	want(t, home, map[string]string{"root/new/a.md": "a"})
 }
 
+func TestFolderMadeBeforeCommitIsUsed(t *testing.T) {
+	batch, home := newBatch(t)
+	must(t, batch.Write("new/a.md", []byte("a")), Write(filepath.Join(home, "root", "new", "b.md"), []byte("b")), batch.Commit(t.Context()))
+	want(t, home, map[string]string{"root/new/a.md": "a", "root/new/b.md": "b"})
+}
+
 func TestCancelledCommitKeepsOldText(t *testing.T) {
 	batch, home := newBatch(t)
 	must(t, batch.Write("a.md", []byte("old")), batch.Commit(t.Context()), batch.Write("a.md", []byte("new")))

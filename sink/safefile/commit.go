@@ -53,9 +53,13 @@ type move struct {
 }
 
 // plan sorts the changes into moves and removals.
-func (b *Batch) plan(staging string) (moves []*move, removals []string) {
+func (b *Batch) plan(staging string) (moves []*move, removals []string, err error) {
+	clear(b.folders) // they may have been made or swapped for links since the changes were added
 	byTarget := map[string]*move{}
 	for _, rel := range slices.Sorted(maps.Keys(b.changes)) {
+		if _, err := b.hasFolder(path.Dir(rel)); err != nil {
+			return nil, nil, err
+		}
 		if b.changes[rel].remove {
 			removals = append(removals, rel)
 			continue
@@ -70,11 +74,14 @@ func (b *Batch) plan(staging string) (moves []*move, removals []string) {
 		}
 		byTarget[target].files = append(byTarget[target].files, rel)
 	}
-	return moves, removals
+	return moves, removals, nil
 }
 
 func (b *Batch) commitVia(ctx context.Context, staging string) error {
-	moves, removals := b.plan(staging)
+	moves, removals, err := b.plan(staging)
+	if err != nil {
+		return err
+	}
 	wholesale := canSyncFS && len(b.changes) >= largeBatch
 	if len(moves) > 0 {
 		defer os.RemoveAll(staging)
