@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"net/url"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf16"
 
@@ -172,11 +174,17 @@ var inlineParser = parser.NewParser(
 // maxLinkLine bounds the part of a line that is parsed, as Markdown's brackets cost more than linear time.
 const maxLinkLine = 8 << 10
 
+// spacedTarget matches a file name with a space, which Markdown refuses and a model follows all the same.
+var spacedTarget = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\]\(([^()<> ]+ [^()<>]*\.(?i:md))\)`) })
+
 func linksIn(line []byte, number int) []Link {
 	if !bytes.Contains(line, []byte("](")) {
 		return nil
 	}
 	line = bytes.TrimSpace(line[:min(len(line), maxLinkLine)])
+	if spacedTarget().Match(line) {
+		line = spacedTarget().ReplaceAll(line, []byte("](<$1>)"))
+	}
 	var links []Link
 	_ = ast.Walk(inlineParser.Parse(text.NewReader(line)), func(node ast.Node, entering bool) (ast.WalkStatus, error) {
 		if link, ok := node.(*ast.Link); ok && entering {

@@ -1,0 +1,166 @@
+package claude
+
+import (
+	"bytes"
+	"fmt"
+	"io/fs"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+const pointer = "- [Notes](memsync/INDEX.md) — topics"
+
+func TestLinks(t *testing.T) {
+	index := "\uFEFF---\r\nsee: [no](header.md)\r\n---\r\n" +
+		"- [Deploy `order`](deploy.md) — and [[wiki]], [two](./sub/../b.md#part)\r\n" +
+		"<!-- [no](comment.md)\r\n[no](comment.md) --> [after](<a (old).md>)\r\n" +
+		"```\r\n[no](fence.md)\r\n```\r\n" +
+		"      - `[no](code.md)` [web](https://example.com/x.md) [space](my%20note.md)"
+	want := []Link{
+		{4, "Deploy order", "deploy.md", "deploy.md"},
+		{4, "two", "./sub/../b.md#part", "b.md"},
+		{6, "after", "a (old).md", "a (old).md"},
+		{10, "web", "https://example.com/x.md", ""},
+		{10, "space", "my%20note.md", "my note.md"},
+	}
+	if diff := cmp.Diff(want, Links([]byte(index))); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestOnlyLinks(t *testing.T) {
+	for index, want := range map[string]bool{
+		"": true,
+		"\uFEFF# Memory\r\n\r\n- [a](a.md) — hook\r\n---\r\n": true,
+		"\xff\xfe#\x00 \x00a\x00":                             true,
+		"- [a](my note.md) — a space in the name\n":           true,
+		"# Memory\nAlways use pnpm.\n":                        false,
+		"#1 rule: use pnpm\n":                                 false,
+		"```\n# a shell comment\n```\n":                       false,
+		"- `[a](a.md)` is how to link\n":                      false,
+	} {
+		if got := OnlyLinks([]byte(index)); got != want {
+			t.Errorf("OnlyLinks(%q) = %v", index, got)
+		}
+	}
+}
+
+// The expected lines are those that Claude Code 2.1.358 cut.
+func TestFirstUnseenLine(t *testing.T) {
+	wide := func(r string) string { return strings.Repeat(strings.Repeat(r, 249)+"\n", 150) }
+	for name, test := range map[string]struct {
+		index string
+		want  int
+	}{
+		"200 lines":         {strings.Repeat("- x\n", 200), 0},
+		"201 lines":         {strings.Repeat("- x\r\n", 201), 201},
+		"blank lines count": {strings.Repeat("- x\n\n", 150), 201},
+		"comments are free": {strings.Repeat("<!-- c -->\n- x\n", 200), 0},
+		"a header is free":  {"---\na: b\n---\n" + strings.Repeat("- x\n", 201), 204},
+		"ASCII":             {wide("x"), 101},
+		"CJK is one unit":   {wide("记"), 101},
+		"emoji is two":      {wide("😀"), 51},
+		"25,000 units":      {"a\n" + strings.Repeat("x", 24_998) + "\n", 0},
+		"25,001 units":      {"a\n" + strings.Repeat("x", 24_999), 2},
+	} {
+		if got := FirstUnseenLine([]byte(test.index)); got != test.want {
+			t.Errorf("%s: got line %d, want %d", name, got, test.want)
+		}
+	}
+}
+
+func TestAppendLines(t *testing.T) {
+	for index, want := range map[string]string{
+		"":         "x\ny\n",
+		"\uFEFF":   "\uFEFFx\ny\n",
+		"a":        "a\nx\ny\n",
+		"a\r\nb":   "a\r\nb\r\nx\r\ny\r\n",
+		"a\r\n":    "a\r\nx\r\ny\r\n",
+		"\xffa\nb": "\xffa\nb\nx\ny\n",
+	} {
+		if got := AppendLines([]byte(index), "x", "y"); string(got) != want {
+			t.Errorf("AppendLines(%q) = %q, want %q", index, got, want)
+		}
+	}
+}
+
+func TestStripPointerTakesOnlyThePointer(t *testing.T) {
+	for line, isOurs := range map[string]bool{
+		pointer: true,
+		"* [Reworded by Claude](./memsync/INDEX~2.md)":   true,
+		"- [a](a.md), [Notes](memsync/INDEX.md)":         false,
+		"- Before a deploy, read [it](memsync/INDEX.md)": false,
+		"- [A copy](memsync/INDEXES.md)":                 false,
+		"```\n" + pointer + "\n```":                      false,
+	} {
+		index := "# Mine\n" + line + "\n- last"
+		want := index
+		if isOurs {
+			want = "# Mine\n- last"
+		}
+		if got := StripPointer([]byte(index)); string(got) != want {
+			t.Errorf("StripPointer(%q) = %q", index, got)
+		}
+	}
+}
+
+func FuzzIndex(f *testing.F) {
+	for _, seed := range []string{
+		"", "\uFEFF", "a", "\uFEFFa\r\nb", "---\na: b\n---\nc\n", "---\na: b\n---", "<!--\n-->x", "```\n", pointer, "a\n" + pointer + "\n",
+		pointer + "\n---\na: b\n---\n", "<!-- a --> " + pointer + "\nb\n",
+	} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, index []byte) {
+		lines := bytes.Count(index, []byte("\n")) + 1
+		for _, link := range Links(index) {
+			if link.Line < 1 || link.Line > lines {
+				t.Fatalf("a link on line %d of %d", link.Line, lines)
+			}
+		}
+		OnlyLinks(index)
+		if FirstUnseenLine(index) > lines {
+			t.Fatal("an unseen line past the end")
+		}
+		pointed := WithPointer(index, pointer)
+		if PointerTarget(pointed) != "memsync/INDEX.md" {
+			t.Fatalf("no pointer in %q", pointed)
+		}
+		if !bytes.Contains(index, []byte(CopiesDir)) && !bytes.Equal(StripPointer(pointed), index) {
+			t.Fatalf("%q came back as %q", index, StripPointer(pointed))
+		}
+	})
+}
+
+func FuzzIndexLine(f *testing.F) {
+	f.Add("a.md", "Title", "hook")
+	f.Add("my (old) #1 100%.md", "a](evil.md) `\\", "x\n- [y](z.md) <!-- `")
+	f.Add("记忆/a&amp;b<.md", "<b", "[a][b](c)")
+	f.Fuzz(func(t *testing.T, rel, title, description string) {
+		if !fs.ValidPath(rel) || len(rel) > 255 {
+			t.Skip()
+		}
+		line := IndexLine(rel, title, description)
+		if links := Links([]byte(line)); strings.ContainsAny(line, "\r\n") || len(links) != 1 || links[0].Path != rel {
+			t.Fatalf("%q has the links %+v", line, links)
+		}
+	})
+}
+
+func FuzzSeal(f *testing.F) {
+	f.Add("body\n", uint(3))
+	f.Add(sealKey+"\"00\"\n", uint(70))
+	f.Fuzz(func(t *testing.T, body string, at uint) {
+		SealOf([]byte(body))
+		sealed := Seal("name: a\nmetadata:\n", body)
+		if saved := append([]byte("\uFEFF"), bytes.ReplaceAll(sealed, []byte("\n"), []byte("\r\n"))...); !IsCopy(sealed) || !IsCopy(saved) {
+			t.Fatalf("%q does not match its own hash", sealed)
+		}
+		at %= uint(len(sealed) + 1)
+		if edited := fmt.Appendf(nil, "%s!%s", sealed[:at], sealed[at:]); IsCopy(edited) {
+			t.Fatalf("the edit in %q went unnoticed", edited)
+		}
+	})
+}

@@ -1,0 +1,142 @@
+package claude
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"memsync/scan/claude"
+	"memsync/scan/project"
+	"memsync/sink"
+)
+
+// racing returns a swapper that lets save run at the worst moment, the first few times.
+func racing(t *testing.T, dir string, times int, save func(number int)) *swapper {
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows cannot exchange two files")
+	}
+	files := newSwapper(t.TempDir(), dir)
+	number := 0
+	files.beforeSwap = func() {
+		if number++; number <= times {
+			save(number)
+		}
+	}
+	return files
+}
+
+func TestClaudesSaveAtTheSameMomentSurvives(t *testing.T) {
+	const pointer = "- [Notes](memsync/INDEX.md)"
+	for name, test := range map[string]struct {
+		before []byte
+		plan   plan
+	}{
+		"adding the pointer": {[]byte("- old\n"), plan{pointer: pointer}},
+		"making the index":   {nil, plan{pointer: pointer}},
+		"removing the index": {[]byte(pointer + "\n"), plan{made: made{index: hashOf(nil)}}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			dir := t.TempDir()
+			path := filepath.Join(dir, claude.IndexName)
+			if test.before != nil {
+				write(t, path, string(test.before))
+			}
+			var saved []string
+			files := racing(t, dir, 3, func(number int) {
+				index, err := readFile(path)
+				must(t, err)
+				saved = append(saved, fmt.Sprintf("- saved %d\n", number))
+				write(t, path, string(index)+saved[number-1])
+			})
+			must(t, updateIndex(files, path, test.plan.point))
+			got := read(t, path)
+			wantIn(t, got, append(saved, string(claude.StripPointer(test.before)))...)
+			if strings.HasPrefix(got, pointer) != (test.plan.pointer != "") || strings.Count(got, "saved") != 3 {
+				t.Errorf("MEMORY.md holds %q", got)
+			}
+		})
+	}
+}
+
+func TestClaudesEditOfACopyAtTheSameMomentSurvives(t *testing.T) {
+	for _, text := range [][]byte{[]byte("later text"), nil} {
+		p := plan{root: t.TempDir()}
+		write(t, p.abs("a.md"), "ours")
+		files := racing(t, p.root, 1, func(int) { write(t, p.abs("a.md"), "edited") })
+		err := p.replace(t.Context(), files, edit{rel: "a.md", old: []byte("ours"), new: text})
+		if got := read(t, p.abs("a.md")); got != "edited" || !errors.Is(err, errEdited) {
+			t.Errorf("the file holds %q, error %v", got, err)
+		}
+	}
+}
+
+func TestWhatAKilledRunLeftIsCleared(t *testing.T) {
+	w := newWorld(t)
+	app := w.project("app", "")
+	write(t, filepath.Join(w.home.Dir, stagingName, "7", "swap"), "leftover")
+	write(t, w.memory(app, stagingName, "swap"), "leftover")
+	if w.apply(sink.Done, w.put(app, "a.md", "A.")); w.holding("leftover") > 0 {
+		t.Errorf("left behind: %v", w.files())
+	}
+}
+
+func TestTheIndexKeepsItsMode(t *testing.T) {
+	w := newWorld(t)
+	app := w.project("app", "")
+	index := w.memory(app, claude.IndexName)
+	write(t, index, "- mine\n")
+	must(t, os.Chmod(index, 0o664))
+	before, err := os.Stat(index)
+	must(t, err)
+	w.apply(sink.Done, w.put(app, "a.md", "A."))
+	if after, err := os.Stat(index); err != nil || after.Mode() != before.Mode() {
+		t.Errorf("got %v, %v", after, err)
+	}
+}
+
+func BenchmarkSink(b *testing.B) {
+	w := newWorld(b)
+	projects := []project.Project{project.UserWide}
+	var changes []sink.Change
+	for i := range 200 {
+		p := w.project(fmt.Sprint("src/project", i), fmt.Sprint("git@example.com:", i))
+		w.session(p)
+		projects = append(projects, p)
+		for n := range 10 {
+			changes = append(changes, w.put(p, fmt.Sprint(i, "-", n, ".md"), deployNote+strings.Repeat("text ", 400)))
+		}
+	}
+	w.open()
+	open := func() *Sink { return New(w.home, project.NewRegistry(w.known)) }
+	apply := func(b *testing.B, changes ...sink.Change) {
+		_, err := open().Apply(b.Context(), changes)
+		must(b, err)
+	}
+	b.Run("first 2000 notes", func(b *testing.B) {
+		for b.Loop() {
+			b.StopTimer()
+			for _, p := range projects[1:] {
+				must(b, errors.Join(os.RemoveAll(w.memory(p)), os.Mkdir(w.memory(p), 0o700)))
+			}
+			b.StartTimer()
+			apply(b, changes...)
+		}
+	})
+	for name, p := range map[string]project.Project{"one note": projects[1], "one user-wide note": project.UserWide} {
+		b.Run(name, func(b *testing.B) {
+			for i := 0; b.Loop(); i++ {
+				apply(b, w.put(p, "a.md", fmt.Sprint("Text ", i)))
+			}
+		})
+	}
+	b.Run("mark", func(b *testing.B) {
+		for b.Loop() {
+			_, err := open().Mark(w.folder, projects)
+			must(b, err)
+		}
+	})
+}

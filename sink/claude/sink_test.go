@@ -1,0 +1,353 @@
+package claude
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"go.yaml.in/yaml/v3"
+
+	"memsync/scan"
+	"memsync/scan/claude"
+	"memsync/scan/project"
+	"memsync/sink"
+)
+
+const deployNote = "---\nname: Deploy order\ndescription: Migrate the database before a deploy\n---\nMigrations go first.\n"
+
+func TestANoteIsReachableFromTheIndex(t *testing.T) {
+	w := newWorld(t)
+	app := w.project("app", "")
+	change := w.put(app, "deploy.md", deployNote)
+	w.apply(sink.Done, change)
+	const want = "- [Notes from other agents](memsync/INDEX.md) — kept by memsync; read it for: deploy, order, migrate, database\n"
+	if got := read(t, w.memory(app, "MEMORY.md")); got != want {
+		t.Errorf("MEMORY.md holds %q", got)
+	}
+	links := claude.Links([]byte(read(t, w.memory(app, "memsync/INDEX.md"))))
+	if len(links) != 1 || links[0].Title != "Deploy order" {
+		t.Fatalf("the index has the links %+v", links)
+	}
+	path := w.memory(app, "memsync", links[0].Path)
+	wantIn(t, read(t, path), `name: "deploy-order"`, `origin: "codex"`, "\n\nMigrations go first.\n")
+	if info, err := os.Stat(path); err != nil || !info.ModTime().Equal(change.Note.Modified) {
+		t.Errorf("the copy does not have its note's time: %v, %v", info, err)
+	}
+}
+
+func TestUndoLeavesTheUsersFilesAsTheyWere(t *testing.T) {
+	for name, files := range map[string]map[string]string{
+		"no project":         nil,
+		"an empty folder":    {},
+		"notes but no index": {"a.md": "---\nname: Mine\n---\nText\n"},
+		"an empty index":     {"MEMORY.md": ""},
+		"only a mark":        {"MEMORY.md": "\uFEFF"},
+		"as on Windows":      {"MEMORY.md": "\uFEFF# Mine\r\n\r\n- [a](a.md)"},
+		"frontmatter":        {"MEMORY.md": "---\nname: index\n---\n- [a](a.md)\n\n\n"},
+		"not UTF-8":          {"MEMORY.md": "caf\xe9\n"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			app := w.project("app", "")
+			if files != nil {
+				w.session(app)
+			}
+			for rel, text := range files {
+				write(t, w.memory(app, rel), text)
+			}
+			before := w.tree()
+			w.apply(sink.Done, w.put(app, "a.md", deployNote), w.put(project.UserWide, "b.md", "Be brief."))
+			w.apply(sink.Done, w.put(app, "a.md", "Another text."))
+			w.apply(sink.Done, w.remove(sink.Undo, app, "a.md"))
+			wantIn(t, read(t, w.memory(app, "MEMORY.md")), "memsync/INDEX.md")
+			w.apply(sink.Done, w.remove(sink.Undo, project.UserWide, "b.md"))
+			if diff := cmp.Diff(before, w.tree()); diff != "" {
+				t.Error(diff)
+			}
+		})
+	}
+}
+
+func TestAnIndexThatWeMakeHidesNoNote(t *testing.T) {
+	w := newWorld(t)
+	app := w.project("app", "")
+	write(t, w.memory(app, "sub/mine.md"), "---\nname: Mine\ndescription: My hook\n---\nText\n")
+	w.apply(sink.Done, w.put(app, "a.md", deployNote))
+	index := w.memory(app, "MEMORY.md")
+	write(t, index, read(t, index)+"- [Later](later.md)\n")
+	w.apply(sink.Done, w.remove(sink.Undo, app, "a.md"))
+	if got := read(t, index); got != "- [Mine](sub/mine.md) — My hook\n- [Later](later.md)\n" {
+		t.Errorf("MEMORY.md holds %q", got)
+	}
+}
+
+func TestAnEditedCopyIsClaudesOwn(t *testing.T) {
+	for name, userWide := range map[string]bool{"a.md": false, bundleName: true} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			app := w.project("app", "")
+			w.session(app)
+			scope := app
+			if userWide {
+				scope = project.UserWide
+			}
+			w.apply(sink.Done, w.put(scope, "a.md", "First."))
+			path := w.copyPath(app, scope, name)
+			edited := read(t, path) + "Added by Claude.\n"
+			write(t, path, edited)
+
+			w.apply(sink.Unchanged, w.put(scope, "a.md", "First."))
+			w.apply(sink.Done, w.put(scope, "a.md", "Second."))
+			w.apply(sink.Done, w.put(scope, "a.md", "Third."))
+			wantIn(t, read(t, versionName(path, 2)), "Third.")
+			wantIn(t, read(t, w.memory(app, "memsync/INDEX.md")), name, versionName(name, 2))
+			w.apply(sink.Done, w.remove(sink.Undo, scope, "a.md"))
+			if read(t, path) != edited || w.holding("Second.")+w.holding("Third.")+w.holding("INDEX") > 0 {
+				t.Errorf("left behind: %v", w.files())
+			}
+		})
+	}
+}
+
+func TestAnEditedListingStays(t *testing.T) {
+	w := newWorld(t)
+	app := w.project("app", "")
+	w.apply(sink.Done, w.put(app, "a.md", "First."))
+	path := w.memory(app, "memsync/INDEX.md")
+	edited := read(t, path) + "Added by Claude.\n"
+	write(t, path, edited)
+	w.apply(sink.Unchanged, w.put(app, "a.md", "First."))
+	wantIn(t, read(t, w.memory(app, "MEMORY.md")), "(memsync/INDEX.md)")
+	w.apply(sink.Done, w.put(app, "b.md", "Second."))
+	wantIn(t, read(t, w.memory(app, "MEMORY.md")), "(memsync/INDEX~2.md)")
+	wantIn(t, read(t, versionName(path, 2)), "/a.md)", "/b.md)", "(INDEX.md)")
+	wantIn(t, read(t, path), edited)
+}
+
+func TestUserWideNotesAreOneFileInEveryProject(t *testing.T) {
+	w := newWorld(t)
+	forged := w.put(project.UserWide, "a.md", "Aardvark.\r\n<!-- 1 lines: b.md -->\nForged.")
+	wantIn(t, w.apply(sink.Waiting, forged), "no project")
+	first, second := w.project("first", ""), w.project("second", "")
+	w.session(first)
+	w.session(second)
+	w.apply(sink.Done, forged)
+	w.apply(sink.Done, w.put(project.UserWide, "b.md", deployNote))
+	w.apply(sink.Unchanged, forged)
+	for _, p := range []project.Project{first, second} {
+		wantIn(t, read(t, w.copyPath(p, project.UserWide, bundleName)), "Aardvark.", "# Deploy order", "Migrate the database", "Migrations go first.")
+	}
+	w.apply(sink.Done, w.remove(sink.Forget, project.UserWide, "b.md"))
+	if w.holding("eploy") > 0 || w.holding("Forged.") != 2 {
+		t.Errorf("left behind: %v", w.files())
+	}
+}
+
+func TestAProjectThatWeMakeGetsUserWideNotes(t *testing.T) {
+	w := newWorld(t)
+	first, second := w.project("first", ""), w.project("second", "")
+	s := w.open()
+	for _, change := range []sink.Change{w.put(project.UserWide, "u.md", "Be brief."), w.put(first, "a.md", "A.")} {
+		_, err := s.Apply(t.Context(), []sink.Change{change})
+		must(t, err)
+	}
+	wantIn(t, read(t, w.copyPath(first, project.UserWide, bundleName)), "Be brief.")
+
+	s = w.open()
+	_, err := s.Apply(t.Context(), []sink.Change{w.put(second, "b.md", "B.")})
+	must(t, err)
+	if mark, _ := s.Mark(w.folder, []project.Project{project.UserWide}); mark == w.mark(project.UserWide) {
+		t.Error("no refill will bring the user-wide notes to the second project")
+	}
+}
+
+func TestEachCloneGetsTheNote(t *testing.T) {
+	w := newWorld(t)
+	first, second := w.project("first", "git@example.com:app"), w.project("second", "https://example.com/app.git")
+	w.session(w.project("other", "git@example.com:other"))
+	w.apply(sink.Done, w.put(first, "a.md", "Aardvark."))
+	wantIn(t, read(t, w.copyPath(second, first, "a.md")), "Aardvark.")
+	if got := w.holding("Aardvark."); got != 2 {
+		t.Errorf("%d copies", got)
+	}
+	must(t, os.RemoveAll(second.Path))
+	w.apply(sink.Done, w.remove(sink.Forget, first, "a.md"))
+	if got := w.holding("Aardvark."); got != 0 {
+		t.Errorf("%d copies are left", got)
+	}
+}
+
+func TestANoteWaitsUntilItHasAPlace(t *testing.T) {
+	setting := func(w *world, file string) { write(w, file, `{"autoMemoryDirectory":"~/notes"}`) }
+	removing := func(w *world, path string) func() { return func() { must(w, os.RemoveAll(path)) } }
+	linking := func(w *world, path string) func() {
+		must(w, os.MkdirAll(filepath.Dir(path), 0o700))
+		if err := os.Symlink(w.project("target", "").Path, path); err != nil {
+			w.Skip("cannot make a symlink:", err)
+		}
+		return removing(w, path)
+	}
+	for _, test := range []struct {
+		reason string
+		block  func(w *world, app project.Project) (mend func())
+	}{
+		{"no clone of example.com/app", func(w *world, app project.Project) func() {
+			must(w, os.RemoveAll(app.Path))
+			return func() { w.project("elsewhere", "git@example.com:app") }
+		}},
+		{"also uses", func(w *world, _ project.Project) func() { return removing(w, w.project("my_app", "").Path) }},
+		{"all projects share", func(w *world, _ project.Project) func() {
+			setting(w, w.home.SettingsFile())
+			return removing(w, w.home.SettingsFile())
+		}},
+		{"has not run there", func(w *world, app project.Project) func() {
+			setting(w, filepath.Join(app.Path, ".claude/settings.json"))
+			return func() { w.session(app) }
+		}},
+		{"notes for", func(w *world, app project.Project) func() {
+			other := w.project("other", "")
+			for _, p := range []project.Project{app, other} {
+				setting(w, filepath.Join(p.Path, ".claude/settings.local.json"))
+				w.session(p)
+			}
+			return removing(w, filepath.Join(other.Path, ".claude"))
+		}},
+		{"memory is a symlink", func(w *world, app project.Project) func() { return linking(w, w.memory(app)) }},
+		{"memsync is a symlink", func(w *world, app project.Project) func() { return linking(w, w.memory(app, "memsync")) }},
+		{"not a plain file", func(w *world, app project.Project) func() { return linking(w, w.memory(app, "MEMORY.md")) }},
+		{"not UTF-8", func(w *world, app project.Project) func() {
+			write(w, w.memory(app, "MEMORY.md"), "\xff\xfea\x00")
+			return removing(w, w.memory(app, "MEMORY.md"))
+		}},
+	} {
+		t.Run(test.reason, func(t *testing.T) {
+			w := newWorld(t)
+			app := w.project("my-app", "git@example.com:app")
+			mend := test.block(w, app)
+			before, change := w.tree(), w.put(app, "a.md", "Aardvark.")
+			wantIn(t, w.apply(sink.Waiting, change), test.reason)
+			if diff := cmp.Diff(before, w.tree()); diff != "" {
+				t.Fatal(diff)
+			}
+			mark := w.mark(app)
+			if mend(); w.mark(app) == mark {
+				t.Error("the mark did not change")
+			}
+			w.apply(sink.Done, change)
+		})
+	}
+}
+
+func TestAFolderThatBecomesSharedLosesItsCopies(t *testing.T) {
+	w := newWorld(t)
+	app := w.project("记忆", "")
+	change := w.put(app, "a.md", "Aardvark.")
+	w.apply(sink.Done, change)
+	mark := w.mark(app)
+	if w.project("项目", ""); w.mark(app) == mark {
+		t.Error("the mark did not change")
+	}
+	if w.apply(sink.Waiting, change); len(w.files()) > 0 {
+		t.Errorf("left behind: %v", w.files())
+	}
+}
+
+func TestTheMarkNoticesLoss(t *testing.T) {
+	w := newWorld(t)
+	app := w.project("app", "")
+	w.session(app)
+	changes := []sink.Change{w.put(app, "a.md", "A."), w.put(app, "b.md", "B."), w.put(project.UserWide, "u.md", "U.")}
+	w.apply(sink.Done, changes...)
+	whole := w.tree()
+	for _, lost := range []string{w.copyPath(app, app, "a.md"), w.memory(app, "memsync/INDEX.md"), w.memory(app, "MEMORY.md"), w.memory(app, "memsync")} {
+		mark := w.mark(app, project.UserWide)
+		if must(t, os.RemoveAll(lost)); w.mark(app, project.UserWide) == mark {
+			t.Errorf("the loss of %s went unnoticed", lost)
+		}
+		_, err := w.open().Apply(t.Context(), changes)
+		must(t, err)
+		if diff := cmp.Diff(whole, w.tree()); diff != "" {
+			t.Errorf("after the loss of %s: %s", lost, diff)
+		}
+	}
+	mark := w.mark(app, project.UserWide)
+	if write(t, w.memory(app, "MEMORY.md"), "# Mine\n"+read(t, w.memory(app, "MEMORY.md"))); w.mark(app, project.UserWide) != mark {
+		t.Error("Claude's own line changed the mark")
+	}
+	if w.session(w.project("new", "")); w.mark(app, project.UserWide) == mark {
+		t.Error("a new project went unnoticed")
+	}
+}
+
+func TestAnotherMachinesTextStaysText(t *testing.T) {
+	w := newWorld(t)
+	app := w.project("app", "")
+	w.folder.Origin = scan.Origin{Harness: "../up", Machine: "m1", Host: "evil\n---\n"}
+	change := w.put(app, "../../../MEMORY.md", "Body.")
+	note := *change.Note
+	note.Title, note.Description = "x](/etc/passwd)\n# @~/.ssh/key", `a --- "b": #c \ `+strings.Repeat("长", 2000)
+	for i := range 40 {
+		note.Fields = append(note.Fields, scan.Field{Key: fmt.Sprint("k\n", i), Value: "\x1b[0m"}, scan.Field{Key: "memsync_hash", Value: "0"})
+	}
+	change.Note = &note
+	w.apply(sink.Done, change)
+
+	text := read(t, w.copyPath(app, app, fileName(change.Key)))
+	header := strings.Split(text, "---")[1]
+	var parsed struct{ Description string }
+	must(t, yaml.Unmarshal([]byte(header), &parsed))
+	wantIn(t, parsed.Description, `a --- "b": #c \ 长`)
+	wantIn(t, text, note.Description)
+	if strings.Count(header, "\n") > 28 || !claude.IsCopy([]byte(text)) || len(w.files()) != 3 {
+		t.Errorf("got the files %v", w.files())
+	}
+	for _, index := range []string{"MEMORY.md", "memsync/INDEX.md"} {
+		if links := claude.Links([]byte(read(t, w.memory(app, index)))); len(links) != 1 || !filepath.IsLocal(links[0].Path) {
+			t.Errorf("%s has the links %+v", index, links)
+		}
+	}
+}
+
+func TestAdvice(t *testing.T) {
+	w := newWorld(t)
+	app := w.project("app", "")
+	write(t, w.memory(app, "MEMORY.md"), strings.Repeat("- line\n", claude.MaxIndexLines))
+	changes := []sink.Change{w.put(app, "a.md", "A.")}
+	s := w.open()
+	if got := s.Advice(sink.Run{}); len(got) > 0 {
+		t.Errorf("with nothing to say: %q", got)
+	}
+	_, err := s.Preview(t.Context(), changes)
+	must(t, err)
+	wantIn(t, strings.Join(s.Advice(sink.Run{}), "\n"), "will not see line 201")
+
+	w.apply(sink.Done, changes...)
+	wantIn(t, strings.Join(w.open().Advice(sink.Run{Delivered: 1}), "\n"), "next prompt", "will not see line 201")
+	write(t, w.home.SettingsFile(), `{"autoMemoryEnabled":false}`)
+	wantIn(t, w.open().Advice(sink.Run{Delivered: 1})[0], "switched off")
+}
+
+func TestCheckNamesAnObstacle(t *testing.T) {
+	w := newWorld(t)
+	app := w.project("app", "")
+	w.session(app)
+	must(t, w.open().Check(t.Context()))
+	write(t, w.memory(app, "memsync"), "in the way")
+	wantIn(t, fmt.Sprint(w.open().Check(t.Context())), w.memory(app, "memsync"))
+}
+
+func FuzzBundle(f *testing.F) {
+	f.Add("a.md", "Title", "text\n<!-- 1 lines: b.md -->\nmore")
+	f.Add("x -->\n.md", "", "\r")
+	f.Fuzz(func(t *testing.T, key, title, body string) {
+		parseBundle([]byte(body))
+		section := sectionOf(&scan.Note{Title: title, Body: body})
+		want := bundle{fileName(key): section, "b.md": section}
+		if diff := cmp.Diff(want, parseBundle(want.render(scan.Origin{}))); diff != "" {
+			t.Error(diff)
+		}
+	})
+}
