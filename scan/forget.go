@@ -26,6 +26,18 @@ func (f Forgettings) Has(id string) bool {
 	return ok && !last.Undone
 }
 
+// Set says whether a note is forgotten. The new word is later than the last,
+// whatever the clocks of two machines say.
+func (f Forgettings) Set(id string, forgotten bool, now time.Time) {
+	if f.Has(id) == forgotten {
+		return
+	}
+	if last := f[id].At; !now.After(last) {
+		now = last.Add(time.Second)
+	}
+	f[id] = Forgetting{At: now.UTC(), Undone: !forgotten}
+}
+
 // Merge takes each word of other that is later, and reports whether any was.
 func (f Forgettings) Merge(other Forgettings) (changed bool) {
 	for id, theirs := range other {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"slices"
 	"text/tabwriter"
 
 	"github.com/urfave/cli/v2"
@@ -72,11 +71,10 @@ func refuseIfFed(cfg *config.Config, destination *config.Destination) error {
 		return fmt.Errorf("undo %s: the watcher (process %d) still feeds it; stop that first, with `memsync service uninstall` if it is the service",
 			destination.Name, watcher.PID)
 	}
-	configured, err := cfg.Destinations(nil)
-	if len(cfg.To) > 0 && slices.ContainsFunc(configured, func(d *config.Destination) bool { return d.ID == destination.ID }) {
+	if len(cfg.To) > 0 && cfg.Feeds(destination) {
 		return fmt.Errorf("undo %s: the configuration still feeds it; take it out of `to` in %s first", destination.Name, cfg.Paths.Config)
 	}
-	return err
+	return nil
 }
 
 func (p *printer) migration(request pass.Request) {

@@ -45,9 +45,7 @@ func (p *printer) ending(request pass.Request) {
 	for _, notice := range p.Notices {
 		p.line("%s", notice)
 	}
-	for _, sink := range p.Sinks {
-		p.sink(sink)
-	}
+	p.sinks()
 	if p.DryRun {
 		p.line("Dry run: nothing was written.")
 	}
@@ -131,6 +129,12 @@ func heldReason(folder pass.FolderReport) string {
 		return "the folder is missing, with " + term.Plural(folder.Held, "note")
 	}
 	return term.Plural(folder.Held, "note") + " vanished at once"
+}
+
+func (p *printer) sinks() {
+	for _, sink := range p.Sinks {
+		p.sink(sink)
+	}
 }
 
 func (p *printer) sink(sink *pass.SinkReport) {

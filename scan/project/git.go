@@ -38,7 +38,7 @@ func Locate(dir string) (Checkout, bool) {
 // Root returns the root of the repository around dir, or else dir, with
 // symlinks resolved.
 func Root(dir string) string {
-	dir = realPath(dir)
+	dir = RealPath(dir)
 	if checkout, ok := Locate(dir); ok {
 		return checkout.Root
 	}
@@ -57,7 +57,7 @@ func linkedCheckout(top, dotGit string) Checkout {
 		return checkout
 	}
 	checkout.CommonDir = common
-	if pathIn(filepath.Join(gitDir, "gitdir"), "") != realPath(dotGit) {
+	if pathIn(filepath.Join(gitDir, "gitdir"), "") != RealPath(dotGit) {
 		return checkout // moved by hand: the repository no longer points back here
 	}
 	checkout.Root = common
@@ -80,14 +80,24 @@ func pathIn(file, prefix string) string {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(filepath.Dir(file), path)
 	}
-	return realPath(path)
+	return RealPath(path)
 }
 
-func realPath(path string) string {
+// RealPath resolves the links in as much of path as exists.
+func RealPath(path string) string {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		return resolved
 	}
-	return filepath.Clean(path)
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(RealPath(parent), filepath.Base(path))
+	}
+	return path
+}
+
+// Within returns path relative to dir, if it is dir or below it.
+func Within(path, dir string) (rel string, ok bool) {
+	rel, err := filepath.Rel(dir, path)
+	return rel, err == nil && filepath.IsLocal(rel)
 }
 
 // remoteOf returns the normalised URL of origin, or else of the first remote.

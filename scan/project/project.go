@@ -58,6 +58,15 @@ func PathID(path string) string { return "path:" + path }
 // FolderID returns the ID of a project that is known only by a folder's name.
 func FolderID(name string) string { return "folder:" + name }
 
+func foreignID(claim Claim) string { return "machine:" + claim.Machine + ":" + claim.Name }
+
+// ForeignPlace returns, for the ID of another machine's project that has no
+// remote, its path there or else its folder's name.
+func ForeignPlace(id string) (place string, ok bool) {
+	parts := strings.SplitN(id, ":", 4)
+	return parts[len(parts)-1], parts[0] == "machine"
+}
+
 func at(path, remote string) Project {
 	if remote == "" {
 		return Project{ID: PathID(path), Name: lastName(path), Path: path}

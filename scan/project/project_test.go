@@ -44,7 +44,7 @@ func gitIn(t *testing.T) (string, func(args ...string)) {
 	if _, err := exec.LookPath("git"); err != nil {
 		t.Skip(err)
 	}
-	dir := realPath(t.TempDir())
+	dir := RealPath(t.TempDir())
 	return dir, func(args ...string) {
 		t.Helper()
 		git := exec.Command("git", append([]string{"-c", "user.name=t", "-c", "user.email=t@example.com", "-c", "protocol.file.allow=always"}, args...)...)
@@ -112,7 +112,7 @@ func TestIdentityOutlivesTheCheckout(t *testing.T) {
 }
 
 func TestRelinksAreFollowed(t *testing.T) {
-	last := realPath(t.TempDir())
+	last := RealPath(t.TempDir())
 	registry := NewRegistry(Known{Relinks: map[string]string{
 		FolderID("-unknown"): "/gone/first", PathID("/gone/first"): "/gone/second", PathID("/gone/second"): last,
 		"machine:m:path:/theirs": last,

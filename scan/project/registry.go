@@ -111,11 +111,12 @@ func (r *Registry) foreign(claim Claim) Project {
 		}
 		return p
 	}
-	id := "machine:" + claim.Machine + ":" + claim.Name
+	id := foreignID(claim)
 	if to, ok := r.known.Relinks[id]; ok {
 		return r.relinked(to)
 	}
-	return Project{ID: id, Name: lastName(claim.Name)}
+	place, _ := ForeignPlace(id)
+	return Project{ID: id, Name: lastName(place)}
 }
 
 // relinked returns the project around dir, following the user's relinks. A
@@ -152,7 +153,7 @@ func (r *Registry) place(dir string) Place {
 }
 
 func look(dir string) Place {
-	dir = realPath(dir)
+	dir = RealPath(dir)
 	if checkout, ok := Locate(dir); ok {
 		return Place{Root: checkout.Root, Remote: remoteOf(checkout.CommonDir)}
 	}

@@ -31,6 +31,8 @@ type Destination struct {
 	Open func(Wiring) (sink.Sink, error)
 	// Share, if set, is the folder where other machines' notes arrive.
 	Share string
+	// Keeps says what of a forgotten note is out of memsync's reach there.
+	Keeps string
 	// Landmarks are paths whose change means that the destination was rewritten.
 	Landmarks []string
 }
@@ -146,4 +148,10 @@ func (c *Config) EveryDestination(decisions *state.Decisions) (all []*Destinatio
 		}
 	}
 	return all, lost, nil
+}
+
+// Feeds reports whether a run without --to sends to the destination.
+func (c *Config) Feeds(destination *Destination) bool {
+	configured, _ := c.Destinations(nil) // a sink that cannot be made is fed nothing
+	return slices.ContainsFunc(configured, func(d *Destination) bool { return d.ID == destination.ID })
 }

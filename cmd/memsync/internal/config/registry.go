@@ -46,23 +46,27 @@ func storeSink(c *Config, _ string) (*Destination, error) {
 func codexSink(c *Config, _ string) (*Destination, error) {
 	return &Destination{
 		Address: c.Codex.Dir, Route: dedup.Route{Traits: codex.Traits}, Landmarks: c.Codex.RewriteSigns(),
-		Open: func(Wiring) (sink.Sink, error) { return codex.New(c.Codex), nil },
+		Keeps: "what Codex has folded into its own memory, until its next consolidation, and its private snapshot",
+		Open:  func(Wiring) (sink.Sink, error) { return codex.New(c.Codex), nil },
 	}, nil
 }
 
 func claudeSink(c *Config, _ string) (*Destination, error) {
 	return &Destination{
 		Address: c.Claude.Dir, Route: dedup.Route{Traits: claude.Traits},
-		Open: func(w Wiring) (sink.Sink, error) { return claude.New(c.Claude, w.Projects), nil },
+		Keeps: "a copy that was edited there, and transcripts of sessions that read it",
+		Open:  func(w Wiring) (sink.Sink, error) { return claude.New(c.Claude, w.Projects), nil },
 	}, nil
 }
 
 func claudeMemSink(_ *Config, url string) (*Destination, error) {
-	return server(claudemem.Traits, func() (*claudemem.Sink, error) { return claudemem.New(claudemem.Options{URL: url}) })
+	return server(claudemem.Traits, "rows that claude-mem made itself, and its Chroma index",
+		func() (*claudemem.Sink, error) { return claudemem.New(claudemem.Options{URL: url}) })
 }
 
 func openVikingSink(_ *Config, url string) (*Destination, error) {
-	return server(openviking.Traits, func() (*openviking.Sink, error) { return openviking.New(openviking.Options{URL: url}) })
+	return server(openviking.Traits, "what OpenViking has drawn from it into memories of its own",
+		func() (*openviking.Sink, error) { return openviking.New(openviking.Options{URL: url}) })
 }
 
 type addressed interface {
@@ -72,14 +76,14 @@ type addressed interface {
 
 // server makes a destination whose sink finds its own address, in settings
 // that may change under a watcher.
-func server[S addressed](traits sink.Traits, open func() (S, error)) (*Destination, error) {
+func server[S addressed](traits sink.Traits, keeps string, open func() (S, error)) (*Destination, error) {
 	first, err := open()
 	if err != nil {
 		return nil, err
 	}
 	address := first.Address()
 	return &Destination{
-		Address: address, Route: dedup.Route{Traits: traits},
+		Address: address, Route: dedup.Route{Traits: traits}, Keeps: keeps,
 		Open: func(Wiring) (sink.Sink, error) {
 			s, err := open()
 			if err == nil && s.Address() != address {
@@ -98,14 +102,16 @@ func execSink(_ *Config, command string) (*Destination, error) {
 	_, err := exec.New(command)
 	return &Destination{
 		Address: command, Route: dedup.Route{Traits: exec.Traits},
-		Open: func(Wiring) (sink.Sink, error) { return exec.New(command) },
+		Keeps: "whatever the program keeps",
+		Open:  func(Wiring) (sink.Sink, error) { return exec.New(command) },
 	}, err
 }
 
 func folderSink(_ *Config, dir string) (*Destination, error) {
 	return &Destination{
 		Address: dir, Share: dir, Route: dedup.Route{Traits: share.Traits},
-		Open: func(w Wiring) (sink.Sink, error) { return share.NewFolder(dir, w.identity()), nil },
+		Keeps: "the sync tool's own versions, and other machines until their next pass",
+		Open:  func(w Wiring) (sink.Sink, error) { return share.NewFolder(dir, w.identity()), nil },
 	}, nil
 }
 
@@ -114,7 +120,8 @@ func gitSink(c *Config, url string) (*Destination, error) {
 	clone := filepath.Join(c.Paths.StateDir, "git", digest(address))
 	return &Destination{
 		Address: address, Share: clone, Route: dedup.Route{Traits: share.Traits},
-		Open: func(w Wiring) (sink.Sink, error) { return share.NewGit(url, clone, w.identity()), nil },
+		Keeps: "git's history, and other machines until their next fetch",
+		Open:  func(w Wiring) (sink.Sink, error) { return share.NewGit(url, clone, w.identity()), nil },
 	}, nil
 }
 

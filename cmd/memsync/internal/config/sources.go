@@ -34,7 +34,7 @@ func (s *Search) All() scan.Discovery {
 		}
 		// The user's word replaces what was found of the same folder.
 		found.Sources = append(slices.DeleteFunc(found.Sources, sameFolder(named)), named)
-		found.Problems = slices.DeleteFunc(found.Problems, func(p scan.File) bool { return realPath(p.Path) == realPath(source.Path) })
+		found.Problems = slices.DeleteFunc(found.Problems, func(p scan.File) bool { return project.RealPath(p.Path) == project.RealPath(source.Path) })
 	}
 	for _, dir := range s.Shares {
 		shared := share.Discover(dir, s.Decisions.Machine)
@@ -55,7 +55,7 @@ func (s *Search) agents() scan.Discovery {
 // One returns the source that --source names.
 func (s *Search) One(source Source) (scan.Discovery, error) {
 	for _, configured := range s.Sources {
-		if source.Project == "" && realPath(configured.Path) == realPath(source.Path) {
+		if source.Project == "" && project.RealPath(configured.Path) == project.RealPath(source.Path) {
 			source = configured
 		}
 	}
@@ -81,7 +81,7 @@ func (s *Search) named(source Source, agents []scan.Source) (scan.Source, error)
 	if root, ok := codex.SourceAt(dir, s.Masker); ok {
 		return root, nil
 	}
-	dir = realPath(dir)
+	dir = project.RealPath(dir)
 	folder := scan.Folder{ID: dir, Dir: dir, Kind: scan.Plain, Name: filepath.Base(dir), Claim: project.Claim{Name: dir}}
 	if _, inRepository := project.Locate(dir); inRepository {
 		folder.Claim.Path = dir
@@ -102,12 +102,12 @@ func (s *Search) ownedBy(dir string, agents []scan.Source) (scan.Folder, bool) {
 	projects := filepath.Dir(filepath.Dir(dir))
 	if filepath.Base(dir) == "memory" && filepath.Base(projects) == "projects" && isClaudeProject(filepath.Dir(dir)) {
 		other := claude.NewFinder(claude.Home{Dir: filepath.Dir(projects)}, nil)
-		if realPath(filepath.Join(s.Claude.Dir, "projects")) != projects {
+		if project.RealPath(filepath.Join(s.Claude.Dir, "projects")) != projects {
 			agents = slices.Concat(agents, other.Discover(s.Projects).Sources)
 		}
 	}
 	for _, agent := range agents {
-		if folder := agent.Folder(); folder.Origin.Harness == scan.Claude && realPath(folder.Dir) == dir {
+		if folder := agent.Folder(); folder.Origin.Harness == scan.Claude && project.RealPath(folder.Dir) == dir {
 			return folder, true
 		}
 	}
@@ -132,28 +132,12 @@ func (s *Search) refuseEcho(dir string) error {
 		filepath.Join(s.Claude.Dir, "projects"), filepath.Join(s.Codex.Dir, "memories"), filepath.Join(s.Codex.Dir, "memories_v2"),
 	}, s.Shares...)
 	for _, place := range written {
-		place = realPath(place)
-		below, err := filepath.Rel(dir, place)
-		reaches := err == nil && filepath.IsLocal(below) && !strings.Contains("/"+filepath.ToSlash(below), "/.")
-		if reaches || isWithin(dir, place) {
+		place = project.RealPath(place)
+		below, holds := project.Within(place, dir)
+		hidden := strings.Contains("/"+filepath.ToSlash(below), "/.")
+		if _, inside := project.Within(dir, place); inside || holds && !hidden {
 			return Errorf("it overlaps %s, which memsync reads and writes by itself; name a folder apart from that, or use --all", place)
 		}
 	}
 	return nil
-}
-
-func isWithin(path, dir string) bool {
-	rel, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(rel)
-}
-
-// realPath resolves the links in the part of path that exists.
-func realPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(realPath(parent), filepath.Base(path))
-	}
-	return path
 }

@@ -83,9 +83,7 @@ func (r *round) deliver(ctx context.Context, parcels []parcel) {
 
 // plan works out what each folder needs.
 func (r *round) plan(parcels []parcel) []*delivery {
-	// A sink may hold equal texts as one, so the old folder of a relink goes first.
-	retired := slices.DeleteFunc(slices.Clone(parcels), func(p parcel) bool { return !p.isRetired() })
-	parcels = append(retired, slices.DeleteFunc(parcels, func(p parcel) bool { return p.isRetired() })...)
+	parcels = retiredFirst(parcels, func(p parcel) bool { return p.isRetired(p.ledger.Folder.ID) })
 	ids := make([]string, len(parcels))
 	for i, next := range parcels {
 		ids[i] = next.ledger.Folder.ID

@@ -38,7 +38,10 @@ type scanned struct {
 	err error
 }
 
-func (s *scanned) isRetired() bool { return s.Decisions.Retired[s.ledger.Folder.ID] != "" }
+func retiredFirst[T any](folders []T, isRetired func(T) bool) []T {
+	retired := slices.DeleteFunc(slices.Clone(folders), func(folder T) bool { return !isRetired(folder) })
+	return append(retired, slices.DeleteFunc(slices.Clone(folders), isRetired)...)
+}
 
 // A parcel is a scanned folder on its way to the couriers.
 type parcel struct {
@@ -66,6 +69,8 @@ func (p *pass) scan(ctx context.Context, found *survey, sources []scan.Source) e
 		return err
 	}
 	defer unlock()
+	// A sink may hold equal texts as one, so the folder that a relink retired goes first.
+	sources = retiredFirst(sources, func(source scan.Source) bool { return found.isRetired(source.Folder().ID) })
 	ids := make([]string, len(sources))
 	for i, source := range sources {
 		ids[i] = source.Folder().ID
@@ -141,7 +146,7 @@ func (p *pass) scanFolder(ctx context.Context, found *survey, source scan.Source
 	result := parcel{scanned: &scanned{survey: found, source: source, ledger: old}}
 	now := dedup.Scan{
 		Folder: folder, Rules: p.config.Masker.Fingerprint(), Deletions: p.deletions(folder.ID),
-		Retired: found.Decisions.Retired[folder.ID] != "", Settle: found.Projects.Settle,
+		Retired: found.isRetired(folder.ID), Settle: found.Projects.Settle,
 		Forgotten: func(key string) bool {
 			forgotten := found.Decisions.Forgotten
 			return len(forgotten) > 0 && forgotten.Has(scan.GlobalNoteID(found.Decisions.Machine, &folder, key))

@@ -27,6 +27,8 @@ type survey struct {
 	only []string
 }
 
+func (s *survey) isRetired(folderID string) bool { return s.Decisions.Retired[folderID] != "" }
+
 func (s *survey) covers(p project.Project) bool {
 	return s.only == nil || slices.Contains(s.only, p.ID)
 }

@@ -182,7 +182,7 @@ func (t *tally) countFolder(folder *scanned, deliveries []*delivery) {
 	if t.result.Found > before {
 		t.result.Dirs++
 	}
-	if !folder.isRetired() && (!missing || report.Held > 0) {
+	if !folder.isRetired(ledger.Folder.ID) && (!missing || report.Held > 0) {
 		t.result.Folders = append(t.result.Folders, report)
 	}
 }

@@ -1,0 +1,135 @@
+package relink
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"memsync/cmd/memsync/internal/config"
+	"memsync/cmd/memsync/internal/pass"
+	"memsync/dedup"
+	"memsync/scan"
+	"memsync/scan/claude"
+	"memsync/scan/project"
+	"memsync/sink/store"
+	"memsync/state"
+)
+
+// Apply carries the plan out, and reports on each sink. It can be run again
+// after any failure.
+//
+// The old folder is retired before the notes are copied. Otherwise a watcher
+// would deliver them twice, forgotten ones included.
+func (r *Relink) Apply(ctx context.Context) ([]*pass.SinkReport, error) {
+	decisions, err := state.UpdateDecisions(ctx, r.config.Paths.Decisions(), r.decide)
+	if err != nil {
+		return nil, err
+	}
+	destinations, _, err := r.config.EveryDestination(decisions)
+	if err != nil {
+		return nil, err
+	}
+	for _, move := range r.Moves {
+		if err := r.carryOut(ctx, move); err != nil {
+			return nil, fmt.Errorf("%w; the old folder is unchanged, so run relink again", err)
+		}
+	}
+	var reports []*pass.SinkReport
+	for _, destination := range destinations {
+		request, err := r.requestFor(destination)
+		if err != nil {
+			return nil, err
+		}
+		report, err := pass.Run(ctx, r.config, []*config.Destination{destination}, request)
+		if err != nil {
+			return nil, err
+		}
+		reports = append(reports, report.Sinks...)
+	}
+	return reports, nil
+}
+
+func (r *Relink) decide(d *state.Decisions) {
+	name := claude.Encode(r.Root)
+	if !slices.Contains(d.Projects.Folders[name], r.Root) {
+		d.Projects.Folders[name] = append(d.Projects.Folders[name], r.Root)
+	}
+	delete(d.Projects.Relinks, project.PathID(r.Root))
+	for _, link := range r.links {
+		d.Projects.Relinks[link] = r.Root
+	}
+	for _, move := range r.Moves {
+		d.Retired[move.From.Folder.ID] = move.To.ID
+		delete(d.Retired, move.To.ID)
+		for _, record := range move.From.Records {
+			if record.State == dedup.Forgotten {
+				d.Forgotten.Set(scan.GlobalNoteID(d.Machine, &move.To, move.newKey(record.Key)), true, time.Now())
+			}
+		}
+	}
+}
+
+func (m Move) newKey(key string) string {
+	if renamed, ok := m.renamed()[key]; ok {
+		return renamed
+	}
+	return key
+}
+
+func (m Move) renamed() map[string]string {
+	if m.Merge == nil {
+		return nil
+	}
+	return m.Merge.Renamed
+}
+
+func (r *Relink) carryOut(ctx context.Context, move Move) error {
+	archive, err := r.config.Destinations([]string{"store"})
+	if err != nil {
+		return err
+	}
+	unlock, err := state.Open(r.config.Paths.StateDir, false).LockDestination(ctx, archive[0].ID)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	history := store.New(r.config.Paths.Store(), r.config.Masker)
+	err = errors.Join(history.Carry(ctx, move.From.Folder.ID, &move.To, move.renamed()), history.Close())
+	if err != nil || move.Merge == nil {
+		return err
+	}
+	return move.Merge.Apply(ctx)
+}
+
+// requestFor covers the project for a configured sink. One that was only ever
+// named with --to gets no folder that it did not have.
+func (r *Relink) requestFor(destination *config.Destination) (pass.Request, error) {
+	request := pass.Request{Projects: r.projects}
+	if r.config.Feeds(destination) {
+		return request, nil
+	}
+	db := state.Open(r.config.Paths.StateDir, true)
+	folders, err := db.Folders()
+	if err != nil {
+		return request, err
+	}
+	var ids []string
+	for _, folder := range folders {
+		ids = append(ids, folder.ID)
+	}
+	cursors, err := db.Cursors(destination.ID, ids)
+	request.Folders = []string{}
+	for i, cursor := range cursors {
+		if cursor.Epoch != 0 {
+			request.Folders = append(request.Folders, ids[i])
+		}
+	}
+	for _, move := range r.Moves {
+		if slices.Contains(request.Folders, move.From.Folder.ID) {
+			request.Folders = append(request.Folders, move.To.ID)
+		}
+	}
+	return request, err
+}

@@ -1,0 +1,172 @@
+// Package relink moves a project: its notes, its history, and its place in every sink.
+package relink
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"memsync/cmd/memsync/internal/config"
+	"memsync/cmd/memsync/internal/pass"
+	"memsync/cmd/memsync/internal/repair"
+	"memsync/dedup"
+	"memsync/scan"
+	"memsync/scan/claude"
+	"memsync/scan/project"
+)
+
+// A Relink is a planned move.
+type Relink struct {
+	// Root is where the project is now.
+	Root  string
+	Moves []Move
+
+	config *config.Config
+	// links are the keys of [project.Known.Relinks] that are to lead to Root.
+	links []string
+	// projects are the IDs that notes move from and to.
+	projects []string
+}
+
+// A Move is a folder that is retired in favour of another.
+type Move struct {
+	From *dedup.Ledger
+	To   scan.Folder
+	// Merge is nil where the files have moved already, with the repository.
+	Merge *repair.Merge
+}
+
+// Plan works out how to move the project called old to the directory at dir. It changes nothing.
+func Plan(ctx context.Context, cfg *config.Config, old, dir string) (*Relink, error) {
+	dir, err := config.Absolute(dir, "")
+	if err != nil {
+		return nil, err
+	}
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return nil, config.Errorf("relink to %s: there is no such folder; give the path where the project is now", dir)
+	}
+	oldPath, err := config.Absolute(old, "")
+	if err != nil {
+		return nil, err
+	}
+	inventory, err := pass.TakeInventory(ctx, cfg)
+	if err != nil {
+		return nil, err
+	}
+	now := inventory.Projects.Around(dir)
+	p := planner{
+		Relink:    &Relink{Root: now.Path, config: cfg, projects: []string{now.ID}},
+		Inventory: inventory, old: old, oldPath: project.RealPath(oldPath),
+	}
+	if err := p.planFolders(); err != nil {
+		return nil, err
+	}
+	if err := p.planProjects(); err != nil {
+		return nil, err
+	}
+	if len(p.links)+len(p.Moves) == 0 {
+		return nil, fmt.Errorf("relink %s: memsync knows no such project or Claude folder; `memsync status` lists them", old)
+	}
+	return p.Relink, nil
+}
+
+type planner struct {
+	*Relink
+	*pass.Inventory
+	old, oldPath string
+}
+
+func (p *planner) isNamed(folder *scan.Folder) bool {
+	dir := project.RealPath(folder.Dir)
+	return folder.Kind == scan.ClaudeProject && (folder.Name == p.old || folder.Claim.Path == p.oldPath ||
+		folder.Claim.Path == "" && folder.Name == claude.Encode(p.oldPath) || dir == p.oldPath || filepath.Dir(dir) == p.oldPath)
+}
+
+// planFolders plans for Claude's own folder, and for those inside the project.
+func (p *planner) planFolders() error {
+	for _, ledger := range p.Ledgers {
+		if folder := &ledger.Folder; p.isNamed(folder) {
+			if err := p.planClaudeFolder(ledger); err != nil {
+				return err
+			}
+			if folder.Claim.Path != "" {
+				p.oldPath = folder.Claim.Path
+			}
+			break
+		}
+	}
+	for _, ledger := range p.Ledgers {
+		rel, inside := project.Within(ledger.Folder.Dir, p.oldPath)
+		if _, err := os.Lstat(ledger.Folder.Dir); inside && errors.Is(err, fs.ErrNotExist) && ledger.Folder.Kind == scan.ClaudeAgent {
+			to := ledger.Folder
+			to.ID, to.Dir = filepath.Join(p.Root, rel), filepath.Join(p.Root, rel)
+			if _, err := os.Lstat(to.Dir); err == nil {
+				p.Moves = append(p.Moves, Move{From: ledger, To: to})
+			}
+		}
+	}
+	return nil
+}
+
+func (p *planner) planClaudeFolder(from *dedup.Ledger) error {
+	p.addProjectsOf(from)
+	memory := p.config.Claude.MemoryFor(p.Root)
+	if memory.Pooled || memory.Dir == from.Folder.Dir {
+		p.links = append(p.links, project.FolderID(from.Folder.Name))
+		return nil
+	}
+	to := scan.Folder{ID: memory.Dir, Dir: memory.Dir, Kind: scan.ClaudeProject, Name: claude.Encode(p.Root), Origin: from.Folder.Origin}
+	for _, ledger := range p.Ledgers {
+		if ledger.Folder.ID != to.ID {
+			continue
+		}
+		to = ledger.Folder
+		if owner := p.Projects.Settle(to.Claim); owner.Ambiguous || owner.Path != "" && owner.ID != p.projects[0] && p.Decisions.Retired[to.ID] == "" {
+			return fmt.Errorf("relink to %s: Claude Code keeps another project's notes in the same folder, %s; rename one of the two", p.Root, to.Dir)
+		}
+	}
+	merge, err := repair.PlanMerge(from.Folder.Dir, to.Dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = fmt.Errorf("%w; run `memsync restore %s` first", err, from.Folder.Dir)
+	}
+	p.Moves = append(p.Moves, Move{From: from, To: to, Merge: merge})
+	return err
+}
+
+func (p *planner) addProjectsOf(ledger *dedup.Ledger) {
+	for _, of := range ledger.Projects {
+		p.projects = append(p.projects, of.ID)
+	}
+}
+
+// planProjects plans for the notes that name the old path themselves, as Codex's and other machines' do.
+func (p *planner) planProjects() error {
+	var theirs []string
+	for _, ledger := range p.Ledgers {
+		for _, of := range ledger.Projects {
+			path, foreign := project.ForeignPlace(of.ID)
+			switch {
+			case of.Path == p.oldPath && p.oldPath != p.Root:
+				p.links = append(p.links, project.PathID(p.oldPath))
+			case foreign && (p.old == of.Name || p.old == path || p.oldPath == path):
+				p.links, theirs = append(p.links, of.ID), append(theirs, path)
+			case of.Path == "" && ledger.Folder.Kind != scan.ClaudeProject && !foreign && of.Remote == "" && !of.IsUserWide() &&
+				(of.Name == p.old || of.ID == project.FolderID(p.oldPath)):
+				p.links = append(p.links, of.ID)
+			default:
+				continue
+			}
+			p.projects = append(p.projects, of.ID)
+		}
+	}
+	if slices.Sort(theirs); len(slices.Compact(slices.Clone(theirs))) > 1 {
+		return config.Errorf("relink %s: other machines have several projects of that name; give one of their paths: %s",
+			p.old, strings.Join(slices.Compact(theirs), ", "))
+	}
+	return nil
+}

@@ -1,0 +1,150 @@
+package repair
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"memsync/scan"
+	"memsync/scan/claude"
+)
+
+// A Merge is a planned copy of one memory folder into another. The first is
+// only read, and nothing in the second is overwritten.
+type Merge struct {
+	// Copied counts the notes that the destination lacked.
+	Copied int
+	// Renamed maps the path of each note that clashed to the name of its copy.
+	Renamed map[string]string
+	// Left lists what cannot be copied, such as links.
+	Left []scan.File
+
+	to         string
+	batches    folderBatches
+	modified   map[string]time.Time
+	indexLines []string
+}
+
+// PlanMerge reads both folders. The second need not exist.
+func PlanMerge(from, to string) (*Merge, error) {
+	m := &Merge{Renamed: map[string]string{}, to: to, batches: folderBatches{}, modified: map[string]time.Time{}}
+	tree, err := scan.OpenTree(from)
+	if err != nil {
+		return nil, err
+	}
+	defer tree.Close()
+	files, err := tree.List(nil)
+	if err != nil {
+		return nil, err
+	}
+	var index []byte
+	for _, file := range files {
+		// Claude Code reads notes that are too large for memsync, so those go too.
+		doc, err := tree.Read(file.Path, claude.MaxCopyBytes)
+		_, skipped := errors.AsType[*scan.SkipError](errors.Join(file.Err, err))
+		switch {
+		case err != nil && skipped:
+			m.Left = append(m.Left, scan.File{Path: tree.Abs(file.Path), Err: cmp.Or(file.Err, err)})
+		case err != nil:
+			return nil, err
+		case file.Path == claude.IndexName:
+			index = claude.StripPointer(doc.Raw)
+		case !claude.IsCopy(doc.Raw): // the claude sink delivers its own copies again
+			if err := m.addNote(doc); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return m, m.addIndex(index)
+}
+
+func (m *Merge) abs(rel string) string { return filepath.Join(m.to, filepath.FromSlash(rel)) }
+
+func (m *Merge) addNote(doc scan.Document) error {
+	extension := path.Ext(doc.Key)
+	for rel, n := doc.Key, 1; ; n++ {
+		there, err := m.batches.read(m.to, m.abs(rel))
+		absent := errors.Is(err, fs.ErrNotExist)
+		if absent || err == nil && bytes.Equal(there, doc.Raw) {
+			if rel != doc.Key {
+				m.Renamed[doc.Key] = rel
+			}
+			if !absent {
+				return nil
+			}
+			m.Copied, m.modified[rel] = m.Copied+1, doc.Modified
+			return m.batches.write(m.to, m.abs(rel), doc.Raw)
+		}
+		if err != nil && rel != doc.Key {
+			return err
+		}
+		rel = fmt.Sprintf("%s-relinked-%d%s", strings.TrimSuffix(doc.Key, extension), n, extension)
+	}
+}
+
+// addIndex takes the old index whole where there is none, and otherwise the lines that the new one lacks.
+func (m *Merge) addIndex(old []byte) error {
+	if len(bytes.TrimSpace(old)) == 0 {
+		return nil
+	}
+	there, err := m.batches.read(m.to, m.abs(claude.IndexName))
+	if errors.Is(err, fs.ErrNotExist) && len(m.Renamed) == 0 {
+		return m.batches.write(m.to, m.abs(claude.IndexName), old)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if _, err := scan.Decode(old); err != nil {
+		return fmt.Errorf("merge the old %s: %w", claude.IndexName, err)
+	}
+	have := map[string]bool{"": true}
+	for _, line := range textLines(there) {
+		have[strings.TrimSpace(line)] = true
+	}
+	for _, line := range m.retargeted(old) {
+		if !have[strings.TrimSpace(line)] {
+			m.indexLines = append(m.indexLines, line)
+		}
+	}
+	return nil
+}
+
+// retargeted returns the lines of the old index, with links that follow the renamed notes.
+func (m *Merge) retargeted(index []byte) []string {
+	lines := textLines(index)
+	for _, link := range claude.Links(index) {
+		renamed, ok := m.Renamed[link.Path]
+		if !ok || link.Line > len(lines) {
+			continue
+		}
+		line := &lines[link.Line-1]
+		if written := "(" + link.Target + ")"; strings.Contains(*line, written) && path.Clean(link.Target) == link.Path {
+			*line = strings.Replace(*line, written, "("+renamed+")", 1)
+		} else {
+			*line += "\n" + claude.IndexLine(renamed, link.Title, "")
+		}
+	}
+	return strings.Split(strings.Join(lines, "\n"), "\n")
+}
+
+// Apply carries the plan out.
+func (m *Merge) Apply(ctx context.Context) error {
+	if err := m.batches.commit(ctx); err != nil {
+		return err
+	}
+	for rel, modified := range m.modified {
+		_ = os.Chtimes(m.abs(rel), time.Time{}, modified) // as in a restoration
+	}
+	if len(m.indexLines) == 0 {
+		return nil
+	}
+	return appendToIndex(m.abs(claude.IndexName), m.indexLines)
+}

@@ -1,0 +1,218 @@
+package repair
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"time"
+
+	"memsync/scan"
+	"memsync/scan/claude"
+	"memsync/sink/store"
+)
+
+// A Restoration is a planned return of notes from the store.
+type Restoration struct {
+	Files []Restored
+	// Indexes are the index files that gain lines.
+	Indexes []Reindexed
+
+	reader  *store.Reader
+	masker  scan.Masker
+	batches folderBatches
+}
+
+// Restored is one file to put back.
+type Restored struct {
+	Note     store.Note
+	Revision store.Revision
+	// Aside is the new name of the file that is in the way, if one is.
+	Aside string
+	raw   []byte
+}
+
+// Reindexed is an index and the lines that it gains.
+type Reindexed struct {
+	Path  string
+	Lines []string
+}
+
+// NewRestoration returns an empty plan.
+func NewRestoration(reader *store.Reader, masker scan.Masker) *Restoration {
+	return &Restoration{reader: reader, masker: masker, batches: folderBatches{}}
+}
+
+// refusal says why a note cannot go back to its path, or is nil.
+func refusal(note store.Note) error {
+	why := ""
+	switch {
+	case note.Folder.Origin.Machine != "":
+		why = "it was written on " + note.Folder.Origin.Host
+	case note.Derived:
+		why = "it is only a part of that file"
+	default:
+		return nil
+	}
+	return fmt.Errorf("restore %s: %s; `memsync show %s` prints it", note.Path, why, note.ID)
+}
+
+// AddNote plans to put back one revision, unless the file holds it already.
+func (r *Restoration) AddNote(ctx context.Context, note store.Note, number int) error {
+	if err := refusal(note); err != nil {
+		return err
+	}
+	text, err := r.reader.Text(ctx, note.ID, number)
+	if err != nil {
+		return err
+	}
+	revisions, err := r.reader.Revisions(ctx, note.ID)
+	if err != nil {
+		return err
+	}
+	file := Restored{Note: note, raw: text.Raw}
+	file.Revision = revisions[slices.IndexFunc(revisions, func(rev store.Revision) bool { return rev.Number == number })]
+	if _, err := os.Lstat(note.Path); err == nil {
+		if r.holds(note, text.Raw) {
+			return nil
+		}
+		file.Aside = asideName(note.Path)
+	}
+	r.Files = append(r.Files, file)
+	return nil
+}
+
+// holds compares the masked texts, so that a file is never replaced by itself less its secrets.
+func (r *Restoration) holds(note store.Note, stored []byte) bool {
+	raw, err := r.batches.read(note.Folder.Dir, note.Path)
+	if err != nil {
+		return false
+	}
+	now, err := scan.NewNote(&note.Folder, scan.Document{Key: note.Key, Raw: claude.StripPointer(raw), Index: true}, r.masker)
+	return err == nil && bytes.Equal(now.Raw, stored)
+}
+
+// asideName does not end in .md, so that no agent reads the file.
+func asideName(file string) string {
+	stem := file + ".replaced-" + time.Now().Format("20060102-150405")
+	for name, n := stem, 2; ; n++ {
+		if _, err := os.Lstat(name); err != nil {
+			return name
+		}
+		name = fmt.Sprintf("%s-%d", stem, n)
+	}
+}
+
+// AddLost plans to put back each of notes whose file is gone, unless its text
+// lives on in the folder under another name.
+func (r *Restoration) AddLost(ctx context.Context, notes []store.Note) error {
+	current := map[[2]string]bool{}
+	for _, note := range notes {
+		current[[2]string{note.Folder.ID, note.Gist}] = current[[2]string{note.Folder.ID, note.Gist}] || note.State == store.Current
+	}
+	for _, note := range notes {
+		lost := note.State == store.Current || note.State == store.Deleted && !current[[2]string{note.Folder.ID, note.Gist}]
+		if _, err := os.Lstat(note.Path); lost && errors.Is(err, fs.ErrNotExist) && refusal(note) == nil {
+			if err := r.AddNote(ctx, note, note.Revision); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// AddIndexLines plans to give the restored notes the index lines that they had.
+// Where there is no index none is made, since Claude Code then makes a whole one.
+func (r *Restoration) AddIndexLines(ctx context.Context) error {
+	byFolder := map[string][]string{}
+	var folders []scan.Folder
+	for _, file := range r.Files {
+		folder := file.Note.Folder
+		if byFolder[folder.ID] == nil {
+			folders = append(folders, folder)
+		}
+		byFolder[folder.ID] = append(byFolder[folder.ID], file.Note.Key)
+	}
+	for _, folder := range folders {
+		if err := r.reindex(ctx, folder, byFolder[folder.ID]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *Restoration) reindex(ctx context.Context, folder scan.Folder, keys []string) error {
+	stored, known, err := r.reader.WithID(ctx, scan.NoteID(folder.ID, claude.IndexName))
+	if !known {
+		return err
+	}
+	index, err := r.batches.read(folder.Dir, stored.Path)
+	if at := slices.IndexFunc(r.Files, func(f Restored) bool { return f.Note.ID == stored.ID }); at >= 0 {
+		index, err = r.Files[at].raw, nil
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	wanted := map[string]bool{}
+	for _, key := range keys {
+		wanted[key] = key != claude.IndexName
+	}
+	linesLinking(index, wanted)
+	added := Reindexed{Path: stored.Path}
+	for revision := stored.Revision; revision > 0; revision-- {
+		text, err := r.reader.Text(ctx, stored.ID, revision)
+		if err != nil {
+			return err
+		}
+		added.Lines = append(added.Lines, linesLinking(text.Raw, wanted)...)
+	}
+	if len(added.Lines) > 0 {
+		r.Indexes = append(r.Indexes, added)
+	}
+	return nil
+}
+
+// linesLinking returns the lines of an index that link to a wanted path, and crosses those paths off.
+func linesLinking(index []byte, wanted map[string]bool) []string {
+	lines := textLines(index)
+	var found []string
+	for _, link := range claude.Links(index) {
+		if wanted[link.Path] && link.Line <= len(lines) {
+			wanted[link.Path] = false
+			found = append(found, lines[link.Line-1])
+		}
+	}
+	return slices.Compact(found)
+}
+
+// Apply carries the plan out. Nothing is overwritten but an index, which only gains lines.
+func (r *Restoration) Apply(ctx context.Context) error {
+	for _, file := range r.Files {
+		if file.Aside != "" {
+			if err := os.Rename(file.Note.Path, file.Aside); err != nil {
+				return err
+			}
+		}
+		if err := r.batches.write(file.Note.Folder.Dir, file.Note.Path, file.raw); err != nil {
+			return err
+		}
+	}
+	if err := r.batches.commit(ctx); err != nil {
+		return err
+	}
+	for _, file := range r.Files {
+		// Claude Code judges a note's age by this. It is no reason to fail.
+		_ = os.Chtimes(file.Note.Path, time.Time{}, file.Revision.Modified)
+	}
+	for _, index := range r.Indexes {
+		if err := appendToIndex(index.Path, index.Lines); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,138 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+
+	"github.com/urfave/cli/v2"
+
+	"memsync/cmd/memsync/internal/config"
+	"memsync/cmd/memsync/internal/recall"
+	"memsync/cmd/memsync/internal/repair"
+	"memsync/cmd/memsync/internal/term"
+	"memsync/scan/project"
+	"memsync/sink/store"
+)
+
+func init() { register(restoreCommand) }
+
+func restoreCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "restore",
+		Category:  groupHistory,
+		Usage:     "put back a deleted or overwritten note, or all that a folder lost",
+		ArgsUsage: "NOTE|DIR",
+		Description: `NOTE is a path, or an id from search or log. DIR is a memory folder or a project.
+A file in the way is renamed aside, never overwritten.
+
+Examples:
+  memsync restore . --dry-run
+  memsync restore ~/.claude/projects/-home-me-shop/memory
+  memsync restore 3f2a9c0d41b7e655 --revision 2`,
+		Flags:  []cli.Flag{revisionFlag("put back revision `N` of a NOTE"), dryRunFlag()},
+		Before: wantArgs(1, 1),
+		Action: withStore(restore),
+	}
+}
+
+func restore(c *cli.Context, reader *store.Reader) error {
+	cfg, err := loadConfig(c)
+	if err != nil {
+		return err
+	}
+	plan := repair.NewRestoration(reader, cfg.Masker)
+	nothingToDo, err := planRestore(c, cfg, reader, plan)
+	if err == nil {
+		err = plan.AddIndexLines(c.Context)
+	}
+	if err == nil && !c.Bool("dry-run") {
+		err = plan.Apply(c.Context)
+	}
+	if err != nil {
+		return err
+	}
+	if len(plan.Files) == 0 {
+		term.Printf(c.App.Writer, "%s\n", nothingToDo)
+	}
+	printRestoration(c, plan)
+	return nil
+}
+
+// planRestore also returns what to say if the plan is empty.
+func planRestore(c *cli.Context, cfg *config.Config, reader *store.Reader, plan *repair.Restoration) (string, error) {
+	name := c.Args().First()
+	notes, notANote := recall.Find(c.Context, reader, name)
+	if notANote == nil {
+		note, err := theOne(notes, name)
+		if err != nil {
+			return "", err
+		}
+		revision := cmp.Or(c.Int("revision"), note.Revision)
+		hint := fmt.Sprintf("%s holds revision %d already.", note.Path, revision)
+		if revision > 1 {
+			hint += fmt.Sprintf(" `memsync restore %s --revision %d` puts back the one before; `memsync log %[1]s` lists them all.", note.ID, revision-1)
+		}
+		return hint, plan.AddNote(c.Context, note, revision)
+	}
+	notes, err := notesBelow(c, cfg, reader, name)
+	if err != nil || len(notes) == 0 {
+		return "", cmp.Or(err, notANote)
+	}
+	if c.IsSet("revision") {
+		return "", usagef(c, "--revision goes with one note, not a folder")
+	}
+	return "Nothing is missing from " + name + ".", plan.AddLost(c.Context, notes)
+}
+
+// notesBelow returns the stored notes below a folder and, for a project's
+// root, those that Claude Code keeps for it.
+func notesBelow(c *cli.Context, cfg *config.Config, reader *store.Reader, name string) ([]store.Note, error) {
+	dir, err := config.Absolute(name, "")
+	if err != nil {
+		return nil, err
+	}
+	dirs := []string{dir, project.RealPath(dir)}
+	if inHome, ok := project.Within(dirs[1], project.RealPath(cfg.Claude.Dir)); ok {
+		dirs = append(dirs, filepath.Join(cfg.Claude.Dir, inHome))
+	} else if memory := cfg.Claude.MemoryFor(dir); project.Root(dir) == dirs[1] && !memory.Pooled {
+		dirs = append(dirs, memory.Dir)
+	}
+	var notes []store.Note
+	seen := map[string]bool{}
+	for _, dir := range dirs {
+		below, err := reader.Under(c.Context, dir)
+		if err != nil {
+			return nil, err
+		}
+		for _, note := range below {
+			if !seen[note.ID] {
+				seen[note.ID], notes = true, append(notes, note)
+			}
+		}
+	}
+	return notes, nil
+}
+
+func printRestoration(c *cli.Context, plan *repair.Restoration) {
+	out := c.App.Writer
+	restored, moved, added := "restored", "moved", "added"
+	if c.Bool("dry-run") {
+		restored, moved, added = "would restore", "would move", "would add"
+	}
+	for _, file := range plan.Files {
+		if file.Aside != "" {
+			term.Printf(out, "%s the file in the way to %s\n", moved, file.Aside)
+		}
+		term.Printf(out, "%s %s (revision %d)\n", restored, file.Note.Path, file.Revision.Number)
+		if file.Revision.Masked > 0 {
+			term.Printf(out, "  it has %s, shown as [REDACTED:kind]; memsync never kept the originals\n", term.Plural(file.Revision.Masked, "masked value"))
+		}
+	}
+	for _, index := range plan.Indexes {
+		term.Printf(out, "%s %s to %s\n", added, term.Plural(len(index.Lines), "line"), index.Path)
+	}
+	if c.Bool("dry-run") {
+		term.Printf(out, "Dry run: nothing was written.\n")
+	}
+}
