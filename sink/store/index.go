@@ -18,12 +18,15 @@ import (
 type entry int64
 
 const (
-	authorBits    = 2
-	sizeBits      = 5
-	revisionShift = authorBits + sizeBits
-	projectShift  = revisionShift + 32
+	// headRow is set in the number of a second row, with the terms of the note's head.
+	headRow       = 1
+	authorShift   = 1
+	authorMask    = 1<<2 - 1
+	sizeShift     = authorShift + 2
+	sizeMask      = 1<<5 - 1
+	revisionShift = sizeShift + 5
 	maxRevision   = 1<<32 - 1
-	authorMask    = 1<<authorBits - 1
+	projectShift  = revisionShift + 32
 )
 
 func newEntry(project, revision int64, size int, origin scan.Origin) entry {
@@ -31,21 +34,18 @@ func newEntry(project, revision int64, size int, origin scan.Origin) entry {
 	if origin.Machine == "" {
 		author = authorCode(origin.Harness)
 	}
-	return entry(project<<projectShift | (maxRevision-revision)<<revisionShift | int64(bits.Len(uint(size)))<<authorBits | author)
+	return entry(project<<projectShift | (maxRevision-revision)<<revisionShift | int64(bits.Len(uint(size)))<<sizeShift | author<<authorShift)
 }
 
 func (e entry) revision() int64 { return maxRevision - int64(e)>>revisionShift&maxRevision }
-func (e entry) author() int64   { return int64(e) & authorMask }
+func (e entry) author() int64   { return int64(e) >> authorShift & authorMask }
 
 // size is the size of the body, to within a half.
-func (e entry) size() int { return 3 << (e >> authorBits & (1<<sizeBits - 1)) / 4 }
+func (e entry) size() int { return 3 << (e >> sizeShift & sizeMask) / 4 }
 
 func authorCode(harness scan.Harness) int64 {
 	return int64(slices.Index([]scan.Harness{scan.Claude, scan.Codex}, harness) + 1)
 }
-
-// headPrefix marks the second copy of a term that is in a note's head.
-const headPrefix = "_"
 
 // headOf returns the text that says what a note is about.
 func headOf(key, title, description string) string {
@@ -76,26 +76,30 @@ func (u *indexUpdate) add(e entry, note *scan.Note) { u.added = append(u.added, 
 func (u *indexUpdate) flush(t *transaction) error {
 	slices.Sort(u.removed)
 	for _, e := range u.removed {
-		if err := t.exec(`DELETE FROM terms WHERE rowid = ?`, int64(e)); err != nil {
+		if err := t.exec(`DELETE FROM terms WHERE rowid IN (?, ?)`, int64(e), int64(e|headRow)); err != nil {
 			return err
 		}
 	}
 	slices.SortFunc(u.added, func(a, b addition) int { return cmp.Compare(a.entry, b.entry) })
-	lists := make(chan string, 64)
+	type row struct {
+		entry entry
+		list  string
+	}
+	rows := make(chan row, 128)
 	go func() {
-		defer close(lists)
+		defer close(rows)
 		lister := termLister{terms: map[string]*listedTerm{}}
 		for _, a := range u.added {
-			lists <- lister.list(a.note)
+			head, body := lister.list(a.note)
+			rows <- row{a.entry, body}
+			rows <- row{a.entry | headRow, head}
 		}
 	}()
 	var err error
-	added := u.added
-	for list := range lists {
+	for row := range rows {
 		if err == nil {
-			err = t.exec(`INSERT INTO terms (rowid, list) VALUES (?, ?)`, int64(added[0].entry), list)
+			err = t.exec(`INSERT INTO terms (rowid, list) VALUES (?, ?)`, int64(row.entry), row.list)
 		}
-		added = added[1:]
 	}
 	return err
 }
@@ -112,29 +116,25 @@ type listedTerm struct {
 	lastNote int
 }
 
-// list returns the terms of a note with spaces between them, and few repeats.
-func (l *termLister) list(note *scan.Note) string {
+// list returns the terms of a note's head and the further terms of its body, with spaces between them.
+func (l *termLister) list(note *scan.Note) (head, body string) {
 	l.notes++
+	return l.newTerms(headOf(note.Key, note.Title, note.Description)), l.newTerms(note.Body)
+}
+
+func (l *termLister) newTerms(text string) string {
 	l.buffer = l.buffer[:0]
-	inHead := true
-	add := func(word words.Word) {
+	words.Each(text, func(word words.Word) {
 		listed := l.terms[string(word.Text)]
 		if listed == nil {
 			text := string(word.Text)
 			listed = &listedTerm{term: words.Stem(text)}
 			l.terms[text] = listed
 		}
-		if listed.lastNote == l.notes {
-			return
+		if listed.lastNote != l.notes {
+			listed.lastNote = l.notes
+			l.buffer = append(append(l.buffer, ' '), listed.term...)
 		}
-		listed.lastNote = l.notes
-		l.buffer = append(append(l.buffer, ' '), listed.term...)
-		if inHead {
-			l.buffer = append(append(l.buffer, " "+headPrefix...), listed.term...)
-		}
-	}
-	words.Each(headOf(note.Key, note.Title, note.Description), add)
-	inHead = false
-	words.Each(note.Body, add)
+	})
 	return string(l.buffer)
 }

@@ -12,10 +12,10 @@ import (
 
 const (
 	// maxTerms bounds the work of a search, and lets a set of terms be the bits of a number.
-	maxTerms = 32
+	maxTerms = 24
 	// endBytes is how much is read at each end of a long text. People put
 	// their request before or after what they paste.
-	endBytes = 4 << 10
+	endBytes = 2 << 10
 
 	everydayWeight = 0.3
 	numberWeight   = 0.6

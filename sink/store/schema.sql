@@ -65,7 +65,7 @@ CREATE TABLE revisions (
 CREATE INDEX revisions_by_note ON revisions (note, revision);
 CREATE INDEX deletions ON revisions (deleted) WHERE deleted IS NOT NULL;
 
-CREATE VIRTUAL TABLE terms USING fts5(list, content='', contentless_delete=1, detail=none, tokenize="ascii tokenchars '_'");
+CREATE VIRTUAL TABLE terms USING fts5(list, content='', contentless_delete=1, detail=none, tokenize=ascii);
 INSERT INTO terms (terms, rank) VALUES ('hashsize', 4194304), ('pgsz', 1000);
 
 CREATE VIEW observations AS

@@ -72,12 +72,12 @@ func (r *Reader) List(ctx context.Context, projectID string, notBy scan.Harness,
 		if len(shelves) == 0 {
 			return err
 		}
-		const listed = `n.entry IS NOT NULL AND n.project = ? AND n.entry & ? != ?`
-		args := []any{shelves[0].first, authorMask, scope.hiddenAuthor()}
+		const listed = `n.entry IS NOT NULL AND n.project = ? AND n.entry >> ? & ? != ?`
+		args := []any{shelves[0].first, authorShift, authorMask, scope.hiddenAuthor()}
 		if err := t.get(`SELECT count(*) FROM notes n WHERE `+listed, args, &total); err != nil || total == 0 {
 			return err
 		}
-		notes, err = t.notes(listed+` ORDER BY n.priority DESC, n.modified DESC, n.entry LIMIT ? OFFSET ?`, append(args, limit, offset)...)
+		notes, err = t.notes(listed+` ORDER BY n.priority DESC, n.modified DESC, n.entry LIMIT ? + 0 OFFSET ?`, append(args, limit, offset)...)
 		return err
 	})
 	return notes, total, err

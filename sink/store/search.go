@@ -34,9 +34,10 @@ type Hit struct {
 const (
 	// spareCandidates are read beyond the limit, since the index only estimates a score.
 	spareCandidates = 20
-	// An unasked search stops at these: rows of the index, and bytes of notes.
-	unaskedEntries = 8000
-	unaskedBytes   = 192 << 10
+	// An unasked search reads no more of the index and the notes than this.
+	unaskedRows  = 4000
+	unaskedSpare = 7
+	unaskedBytes = 192 << 10
 )
 
 // Search returns the best hits first. Equal notes of one project are one hit.
@@ -87,57 +88,54 @@ func (s *search) consultIndex() error {
 		}
 		total += count
 	}
-	limit := total
+	limit := math.MaxInt
 	if s.Unasked {
-		limit = unaskedEntries / len(s.terms)
+		limit = unaskedRows / len(s.terms)
 	}
 	for i := range s.terms {
 		term := &s.terms[i]
-		anywhere, err := s.entriesWith(term.text, shelves, limit)
+		holders, unseen, err := s.holdersOf(term.text, shelves, limit)
 		if err != nil {
 			return err
 		}
-		holders := len(anywhere)
-		if holders >= limit { // a term this common is not counted out
-			holders = max(holders, total/4)
+		if unseen { // a term this common is not counted out
+			term.weigh(max(len(holders), total/8), total)
+		} else {
+			term.weigh(len(holders), total)
 		}
-		term.weigh(holders, total)
-		if holders == 0 {
-			continue
-		}
-		inHead, err := s.entriesWith(headPrefix+term.text, shelves, limit)
-		if err != nil {
-			return err
-		}
-		for _, e := range anywhere {
-			s.estimates[e] += term.weight * strength(0, 1, e.size())
-		}
-		for _, e := range inHead {
-			s.estimates[e] += term.weight * (strength(1, 2, e.size()) - strength(0, 1, e.size()))
+		for _, e := range holders {
+			s.estimates[e&^headRow] += term.weight * strength(float64(e&headRow), 1, e.size())
 		}
 	}
 	return nil
 }
 
-// entriesWith returns the newest entries of each shelf that hold a term.
-func (s *search) entriesWith(term string, shelves []shelf, limit int) (entries []entry, err error) {
+// holdersOf returns a row for each note that holds a term: from each shelf, the newest up to limit.
+func (s *search) holdersOf(term string, shelves []shelf, limit int) (holders []entry, unseen bool, err error) {
 	for _, shelf := range shelves {
 		first, last := shelf.entries()
-		var list string // one row costs far less than a row for each
+		// One row costs far less than many. With a bare parameter as its limit, SQLite would plan the query each time.
+		var list string
 		err := s.get(`
 			SELECT coalesce(group_concat(rowid), '')
-			FROM (SELECT rowid FROM terms WHERE terms MATCH ? AND rowid BETWEEN ? AND ? ORDER BY rowid LIMIT ?)`,
+			FROM (SELECT rowid FROM terms WHERE terms MATCH ? AND rowid BETWEEN ? AND ? ORDER BY rowid LIMIT ? + 0)`,
 			[]any{`"` + term + `"`, first, last, limit}, &list) // a term holds no quote
 		if err != nil {
-			return nil, err
+			return nil, false, err
 		}
+		unseen = unseen || strings.Count(list, ",")+1 >= limit
 		for number := range strings.SplitSeq(list, ",") {
-			if e, err := strconv.ParseInt(number, 10, 64); err == nil {
-				entries = append(entries, entry(e))
+			row, err := strconv.ParseInt(number, 10, 64)
+			if err != nil {
+				break // the list is empty
 			}
+			if n := len(holders); n > 0 && holders[n-1]|headRow == entry(row) {
+				holders = holders[:n-1] // the head and the body have it in different forms
+			}
+			holders = append(holders, entry(row))
 		}
 	}
-	return entries, nil
+	return holders, unseen, nil
 }
 
 func (s *search) candidates() []entry {
@@ -165,14 +163,14 @@ func (s *search) candidates() []entry {
 }
 
 func (s *search) readCandidates() (hits []Hit, err error) {
-	budget := math.MaxInt
+	spare, budget := spareCandidates, math.MaxInt
 	if s.Unasked {
-		budget = unaskedBytes
+		spare, budget = unaskedSpare, unaskedBytes
 	}
 	scorer := newScorer(s.question)
 	seen := map[[2]string]bool{}
 	for _, e := range s.candidates() {
-		if len(hits)-spareCandidates >= s.Limit || budget <= 0 {
+		if len(hits)-spare >= s.Limit || budget <= 0 {
 			break
 		}
 		var hit Hit
