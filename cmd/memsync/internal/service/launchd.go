@@ -40,14 +40,15 @@ const plistFormat = xml.Header + `<!DOCTYPE plist PUBLIC "-//Apple//DTD PLIST 1.
 	<key>ProgramArguments</key>
 	<array>
 %s	</array>
+	<key>WorkingDirectory</key><string>%s</string>
 	<key>EnvironmentVariables</key>
 	<dict>
 %s	</dict>
 	<key>RunAtLoad</key><true/>
 	<key>KeepAlive</key><dict><key>SuccessfulExit</key><false/></dict>
 	<key>ThrottleInterval</key><integer>%.0f</integer>
-	<key>StandardOutPath</key><string>%[6]s</string>
-	<key>StandardErrorPath</key><string>%[6]s</string>
+	<key>StandardOutPath</key><string>%[7]s</string>
+	<key>StandardErrorPath</key><string>%[7]s</string>
 </dict>
 </plist>
 `
@@ -61,7 +62,8 @@ func (l launchd) render(spec Spec) []byte {
 		name, value, _ := strings.Cut(variable, "=")
 		fmt.Fprintf(&environment, "\t\t<key>%s</key><string>%s</string>\n", xmlText(name), xmlText(value))
 	}
-	return fmt.Appendf(nil, plistFormat, marker, agentLabel, &command, &environment, restartDelay.Seconds(), xmlText(l.logPath()))
+	return fmt.Appendf(nil, plistFormat, marker, agentLabel, &command, xmlText(spec.Dir), &environment,
+		restartDelay.Seconds(), xmlText(l.logPath()))
 }
 
 func xmlText(text string) string {

@@ -135,6 +135,7 @@ func (s Service) Supervise(ctx context.Context) error {
 	}()
 	for {
 		cmd := exec.CommandContext(ctx, file.Program, file.Args...)
+		cmd.Dir = file.Dir
 		cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), file.Env...), log, log
 		cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NO_WINDOW}
 		err := cmd.Run()

@@ -16,6 +16,8 @@ import (
 type Spec struct {
 	Program string   `json:"program"`
 	Args    []string `json:"args"`
+	// Dir is the working directory.
+	Dir string `json:"dir"`
 	// Env holds NAME=value pairs, which add to the manager's own.
 	Env []string `json:"env"`
 }
@@ -30,16 +32,16 @@ var (
 	}
 	settingVariables = [...]string{
 		"CLAUDE_MEM_WORKER_HOST", "CLAUDE_MEM_WORKER_PORT", "CLAUDE_MEM_EXCLUDED_PROJECTS",
-		"OPENVIKING_ACCOUNT", "OPENVIKING_USER", "OPENVIKING_PEER_ID", "OPENVIKING_PEER_SOURCE",
+		"OPENVIKING_ACCOUNT", "OPENVIKING_USER", "OPENVIKING_PEER_ID",
 		"OPENVIKING_AUTH_MODE", "OPENVIKING_CREDENTIAL_SOURCE", "OPENVIKING_CREDENTIALS_SOURCE",
 	}
 	// An address is carried over unless it has room for a key.
 	addressVariables = [...]string{"OPENVIKING_URL", "OPENVIKING_BASE_URL", "OPENVIKING_MCP_URL"}
 )
 
-// NewSpec returns the Spec that runs this program with args as this shell would.
-// Paths in args must be absolute.
-func NewSpec(args ...string) (Spec, error) {
+// NewSpec returns the Spec that runs this program with args in the folder dir,
+// with the settings of this shell.
+func NewSpec(dir string, args ...string) (Spec, error) {
 	program, err := stablePath()
 	if err != nil {
 		return Spec{}, fmt.Errorf("find this program: %w", err)
@@ -48,12 +50,12 @@ func NewSpec(args ...string) (Spec, error) {
 	if err != nil {
 		return Spec{}, err
 	}
-	for _, text := range slices.Concat([]string{program}, args, env) {
+	for _, text := range slices.Concat([]string{program, dir}, args, env) {
 		if !utf8.ValidString(text) || strings.ContainsFunc(text, unicode.IsControl) {
 			return Spec{}, fmt.Errorf("%q cannot go into a service's file; use text without control characters, in UTF-8", text)
 		}
 	}
-	return Spec{Program: program, Args: args, Env: env}, nil
+	return Spec{Program: program, Args: args, Dir: dir, Env: env}, nil
 }
 
 // stablePath prefers the path that the program was called by. A package

@@ -27,7 +27,7 @@ func TestEnvironmentIsCarriedButNoKey(t *testing.T) {
 	} {
 		t.Setenv(name, value)
 	}
-	spec, err := NewSpec("watch")
+	spec, err := NewSpec(dir, "watch")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -49,7 +49,7 @@ func TestEnvironmentIsCarriedButNoKey(t *testing.T) {
 
 func TestTextThatCouldAddALineIsRefused(t *testing.T) {
 	for _, bad := range []string{"a\nExecStartPre=x", "a\r", "\xff"} {
-		if _, err := NewSpec("watch", bad); err == nil {
+		if _, err := NewSpec(t.TempDir(), "watch", bad); err == nil {
 			t.Errorf("%q was taken", bad)
 		}
 	}

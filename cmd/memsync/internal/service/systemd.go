@@ -36,6 +36,7 @@ StartLimitIntervalSec=0
 [Service]
 Type=exec
 ExecStart=%s
+WorkingDirectory=-%s
 %sSyslogIdentifier=memsync
 Restart=on-failure
 RestartSec=%.0f
@@ -57,7 +58,9 @@ func (systemd) render(spec Spec) []byte {
 	for _, variable := range spec.Env {
 		fmt.Fprintf(&environment, "Environment=%s\n", unitWord(variable))
 	}
-	return fmt.Appendf(nil, unitFormat, marker, strings.Join(command, " "), &environment, restartDelay.Seconds())
+	// This setting takes no quotes. The last slash keeps a final space or backslash.
+	dir := strings.ReplaceAll(spec.Dir, "%", "%%") + "/"
+	return fmt.Appendf(nil, unitFormat, marker, strings.Join(command, " "), dir, &environment, restartDelay.Seconds())
 }
 
 // unitWord quotes as systemd.syntax(7) says, and keeps % from naming a specifier.

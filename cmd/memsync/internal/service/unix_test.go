@@ -19,6 +19,7 @@ import (
 var awkward = Spec{
 	Program: "/home/me/100% mine/memsync",
 	Args:    []string{"watch", `exec:sh -c 'echo "$HOME" %h' \`, ";", "<记忆> & more"},
+	Dir:     `/home/me/%h & co\`,
 	Env:     []string{`CODEX_HOME=/a b/%u/$x/"q"\`},
 }
 
@@ -27,6 +28,7 @@ func TestUnitKeepsTextAsText(t *testing.T) {
 	for _, line := range []string{
 		`ExecStart="/home/me/100%% mine/memsync" watch "exec:sh -c 'echo \"$$HOME\" %%h' \\" ";" "<记忆> & more"`,
 		`Environment="CODEX_HOME=/a b/%%u/$x/\"q\"\\"`,
+		`WorkingDirectory=-/home/me/%%h & co\/`,
 		"WantedBy=default.target", "Restart=on-failure",
 	} {
 		if !slices.Contains(strings.Split(unit, "\n"), line) {
@@ -62,12 +64,13 @@ func TestSystemdAcceptsTheUnit(t *testing.T) {
 func TestPlistKeepsTextAsText(t *testing.T) {
 	var plist struct {
 		Command []string `xml:"dict>array>string"`
+		Texts   []string `xml:"dict>string"`
 		Env     []string `xml:"dict>dict>string"`
 	}
 	if err := xml.Unmarshal(launchd{home: "/Users/a&b"}.render(awkward), &plist); err != nil {
 		t.Fatal(err)
 	}
-	got := Spec{plist.Command[0], plist.Command[1:], []string{"CODEX_HOME=" + plist.Env[0]}}
+	got := Spec{plist.Command[0], plist.Command[1:], plist.Texts[1], []string{"CODEX_HOME=" + plist.Env[0]}}
 	if diff := cmp.Diff(awkward, got); diff != "" {
 		t.Error(diff)
 	}

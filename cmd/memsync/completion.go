@@ -1,0 +1,37 @@
+package main
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"memsync/cmd/memsync/internal/manual"
+)
+
+func init() { register(completionCommand) }
+
+func completionCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "completion",
+		Category:  groupSetup,
+		Usage:     "print the script that completes memsync in a shell",
+		ArgsUsage: strings.Join(manual.Shells(), "|"),
+		Description: `Examples, each for the shell's start-up file:
+  source <(memsync completion bash)
+  source <(memsync completion zsh)
+  memsync completion fish | source`,
+		Before: wantArgs(1, 1),
+		Action: func(c *cli.Context) error {
+			shell := c.Args().First()
+			if !slices.Contains(manual.Shells(), shell) {
+				return usagef(c, "no completion for %q; use %s", shell, c.Command.ArgsUsage)
+			}
+			return manual.WriteCompletion(c.App.Writer, c.App, shell, map[string][]string{
+				"to":     {"store", "codex", "claude", "claude-mem", "openviking", "folder:", "git:", "exec:"},
+				"from":   {"claude", "codex"},
+				"format": {"text", "json", "github"},
+			})
+		},
+	}
+}
