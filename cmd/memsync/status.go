@@ -26,7 +26,7 @@ func statusCommand() *cli.Command {
 		Category: groupSync,
 		Usage:    "show the watcher, the sources, and how each sink stands",
 		Description: `It changes nothing and opens no connection. It exits with 1 when the last
-delivery to one of the sinks failed.
+delivery to a configured or watched sink failed.
 
 Examples:
   memsync status
@@ -103,7 +103,11 @@ func status(c *cli.Context) error {
 			return err
 		}
 		sink.Error = cmp.Or(sink.Error, trouble.Reason)
-		failing = failing || sink.Error != ""
+		if cfg.Feeds(sink.Destination) || watcher != nil && watcher.Sinks[sink.Destination.ID] != "" {
+			failing = failing || sink.Error != ""
+		} else {
+			sink.Advice = []string{"It is not in the configuration, so it gets notes only from a run that names it."}
+		}
 	}
 	summary := summarise(report, watcher, machinesOf(destinations, decisions.Machine))
 	if c.Bool("json") {
