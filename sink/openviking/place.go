@@ -96,8 +96,9 @@ func rememberedWorkspace(of project.Project) workspace {
 // then use the user's level, which would make a project's notes every project's.
 func (s *settings) peer(p plugin, of project.Project, w workspace, local workspaceSettings) string {
 	client, server := s.knobs(p)
-	explicit := cmp.Or(s.chain("").unlessPinned(env("PEER_ID")), local.Peer.ID, client.PeerID)
-	if s.chain("").files {
+	steps := s.chain("")
+	explicit := cmp.Or(steps.unlessPinned(env("PEER_ID")), local.Peer.ID, client.PeerID)
+	if steps.files {
 		explicit = cmp.Or(explicit, s.client.ActorPeerID, s.client.PeerID)
 	}
 	if explicit = cmp.Or(explicit, server.PeerID); explicit != "" {

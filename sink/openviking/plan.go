@@ -18,7 +18,7 @@ const (
 )
 
 // A shelf is a folder on the server. It holds the notes of one source folder
-// and project in one category, and nothing that memsync did not write.
+// and project in one category.
 type shelf struct{ peer, category, name string }
 
 // A job is one change, in the server's terms.
