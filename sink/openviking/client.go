@@ -144,8 +144,8 @@ func (c *client) explain(err error) error {
 		next = "check the server's embedding provider, then run memsync again"
 	case status == http.StatusConflict || status == http.StatusTooManyRequests:
 		next = "the server is busy, so run memsync again shortly"
-	case status >= http.StatusInternalServerError:
-		next = "see the server's log, then run memsync again"
+	case status >= http.StatusInternalServerError || c.root != "": // it is there, or just was
+		next = "check the server and its embedding provider, then run memsync again"
 	}
 	return fmt.Errorf("OpenViking at %s: %w; %s", c.address, err, next)
 }

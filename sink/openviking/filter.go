@@ -41,7 +41,7 @@ func parseFilter(rule string) (filter, error) {
 	if rule, f.userOnly = strings.CutPrefix(rule, "user:"); !f.userOnly {
 		rule = strings.TrimPrefix(rule, "assistant:")
 	}
-	if len(rule) < 2 || !strings.Contains("sdk", rule[:1]) {
+	if len(rule) < 2 || !strings.ContainsAny(rule[:1], "sdk") {
 		return f, errors.New("it must start with s, d or k and a delimiter")
 	}
 	f.op = rule[0]
@@ -49,8 +49,9 @@ func parseFilter(rule string) (filter, error) {
 	if unicode.In(delimiter, unicode.Letter, unicode.Digit, unicode.White_Space) || delimiter == '\\' {
 		return f, errors.New("its delimiter must be punctuation")
 	}
-	pattern, flags, closed := cutField(rule[1+size:], delimiter)
+	pattern, flags, _ := cutField(rule[1+size:], delimiter)
 	if f.op == 's' {
+		var closed bool
 		if f.replacement, flags, closed = cutField(flags, delimiter); !closed {
 			return f, errors.New("a delimiter is missing")
 		}
@@ -97,7 +98,7 @@ var patternToken = lazyRegexp(`(?s)\\u[[:xdigit:]]{4}|\\u\{[[:xdigit:]]+\}|\\[pP
 // goPattern respells what JavaScript reads differently from Go, so that a
 // rule which compiles does not quietly miss what the plugins would catch.
 func goPattern(pattern string) string {
-	const space = `\t-\r\pZ\x{FEFF}`
+	const space = `\t-\r\x{FEFF}\pZ`
 	inClass := false
 	return patternToken().ReplaceAllStringFunc(pattern, func(token string) string {
 		switch {
@@ -120,7 +121,7 @@ func goPattern(pattern string) string {
 			return codePoint(strings.Trim(token[2:], "{}"))
 		case len(token) > 3 && strings.HasSuffix(token, "="):
 			return token[:3]
-		case len(token) == 2 && token[0] == '\\' && strings.Contains("aAzQE", token[1:]):
+		case len(token) == 2 && token[0] == '\\' && strings.ContainsAny(token[1:], "aAzQE"):
 			return token[1:]
 		}
 		return token
@@ -141,13 +142,17 @@ func codePoint(hex string) string {
 // quote the user, so a user's rule can hide or drop, but need not be matched.
 func applyFilters(filters []filter, parts []string) (droppedBy int) {
 	for i, f := range filters {
+		// A note without a description is not an empty note.
+		matches := func(part string) bool { return part != "" && f.pattern.MatchString(part) }
 		switch {
 		case f.op == 's':
 			for j, part := range parts {
-				parts[j] = f.substitute(part)
+				if matches(part) {
+					parts[j] = f.substitute(part)
+				}
 			}
 		case f.op == 'k' && f.userOnly:
-		case slices.ContainsFunc(parts, f.pattern.MatchString) == (f.op == 'd'):
+		case slices.ContainsFunc(parts, matches) == (f.op == 'd'):
 			return i + 1
 		}
 	}

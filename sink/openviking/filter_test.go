@@ -26,6 +26,8 @@ func TestFilters(t *testing.T) {
 		{`d/secret/i`, "a Secret", dropped},
 		{`d/secret`, "a secret", dropped},
 		{`d/secret/`, "plain", "plain"},
+		{`d/^\s*$/`, "plain", "plain"},
+		{`s/[\s-.]/_/g`, "a b-c.d", "a_b_c_d"},
 		{`k/share/`, "plain", dropped},
 		{`k/share/g`, "share", "share"},
 		{`user:d/a/`, "a", dropped},
@@ -38,7 +40,7 @@ func TestFilters(t *testing.T) {
 			t.Errorf("%s: %v", c.rule, err)
 			continue
 		}
-		parts := []string{c.text}
+		parts := []string{c.text, ""}
 		if applyFilters(filters, parts) > 0 {
 			parts[0] = dropped
 		}
