@@ -2,6 +2,9 @@ package mask
 
 import "strings"
 
+// Private is the kind of a span that the user put between <private> tags.
+const Private = "private"
+
 // privateTag returns the length of the opening or closing tag at i, or 0.
 // A tag alone between backticks is only being talked about.
 func privateTag(text string, i int, opening string) int {
@@ -36,7 +39,7 @@ func (s *search) privateSpan(start, _ int) {
 			}
 		}
 	}
-	s.blocks = append(s.blocks, Secret{start, s.spansRead, "private"})
+	s.blocks = append(s.blocks, Secret{start, s.spansRead, Private})
 }
 
 func isDash(b byte) bool { return b == '-' }

@@ -1,0 +1,99 @@
+package lint
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/parser"
+	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/util"
+	"golang.org/x/text/unicode/norm"
+)
+
+// A wikilink is [[target]], which names a note by its name or its file.
+type wikilink struct {
+	target string
+	line   int
+}
+
+func wikilinksIn(note string) (links []wikilink) {
+	code := sync.OnceValue(func() spans { return codeIn(note) })
+	lines := lineCounter{text: note, line: 1}
+	for offset := 0; ; {
+		start := strings.Index(note[offset:], "[[")
+		if start < 0 {
+			return links
+		}
+		offset += start + len("[[")
+		end := strings.IndexAny(note[offset:], "[]\n")
+		if end <= 0 || !strings.HasPrefix(note[offset+end:], "]]") || strings.HasPrefix(note[offset+end:], "]](") {
+			continue
+		}
+		target, _, _ := strings.Cut(note[offset:offset+end], "|")
+		target, _, _ = strings.Cut(strings.TrimSuffix(target, `\`), "#")
+		// Shell tests, character classes and nested lists have two brackets too.
+		if target != "" && !strings.ContainsAny(target[:1], " :") && !strings.ContainsAny(target, `,"$`+hidden) && !code().holds(offset) {
+			links = append(links, wikilink{target, lines.at(offset)})
+		}
+	}
+}
+
+// linkName leaves out the differences that a reader of a [[link]] would overlook.
+func linkName(name string) string {
+	name = strings.TrimSuffix(strings.ToLower(norm.NFC.String(strings.TrimSpace(name))), ".md")
+	return strings.ReplaceAll(strings.ReplaceAll(name, "_", "-"), " ", "-")
+}
+
+// linkNames returns the names by which a [[link]] reaches the file.
+func (f *file) linkNames() []string {
+	return []string{linkName(f.rel), linkName(path.Base(f.rel)), linkName(f.name)}
+}
+
+func checkWikilinks(files []*file) {
+	names := map[string]bool{}
+	for _, f := range files {
+		for _, name := range f.linkNames() {
+			names[name] = true
+		}
+	}
+	for _, f := range files {
+		for _, link := range f.wikilinks {
+			if !names[linkName(link.target)] && !f.folder.holds(link.target) && !f.folder.holds(link.target+".md") {
+				f.report(link.line, DeadWikilink, false, "[[%s]] matches no note's name or file; correct the link or write the note", link.target)
+			}
+		}
+	}
+}
+
+// spans are parts of a text, in order.
+type spans []text.Segment
+
+func (s spans) holds(offset int) bool {
+	next, _ := slices.BinarySearchFunc(s, offset+1, func(span text.Segment, stop int) int { return span.Stop - stop })
+	return next < len(s) && s[next].Start <= offset
+}
+
+var codeParser = sync.OnceValue(func() parser.Parser {
+	return parser.NewParser(
+		parser.WithBlockParsers(parser.DefaultBlockParsers()...),
+		parser.WithInlineParsers(util.Prioritized(parser.NewCodeSpanParser(), 0)),
+	)
+})
+
+// codeIn returns the code blocks and code spans of a Markdown text.
+func codeIn(markdown string) (code spans) {
+	_ = ast.Walk(codeParser().Parse(text.NewReader([]byte(markdown))), func(node ast.Node, entering bool) (ast.WalkStatus, error) {
+		switch leaf, isText := node.(*ast.Text); {
+		case !entering:
+		case isText && node.Parent().Kind() == ast.KindCodeSpan:
+			code = append(code, leaf.Segment)
+		case node.Kind() == ast.KindFencedCodeBlock, node.Kind() == ast.KindCodeBlock:
+			code = append(code, node.Lines().Sliced(0, node.Lines().Len())...)
+		}
+		return ast.WalkContinue, nil
+	})
+	return code
+}
