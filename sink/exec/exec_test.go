@@ -92,6 +92,7 @@ func TestConformance(t *testing.T) {
 	self, err := os.Executable()
 	must(t, err)
 	t.Setenv("SELF", self)
+	t.Setenv("GORACE", "atexit_sleep_ms=0")
 	conform(t, `MEMSYNC_TEST_ROLE=mirror "$SELF"`)
 }
 
