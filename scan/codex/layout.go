@@ -8,6 +8,10 @@ const (
 	ImportExtension = "extensions/external_agent_import"
 	// OwnExtension is where memsync puts all other notes.
 	OwnExtension = "extensions/memsync"
+	// ResourcesDir holds an extension's notes, in a folder for each project.
+	ResourcesDir = "resources"
+	// UserWideDir is that folder for user-wide notes, in OwnExtension.
+	UserWideDir = "user-wide"
 
 	extensionsDir  = "extensions"
 	adHocExtension = "extensions/ad_hoc"

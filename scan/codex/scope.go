@@ -17,6 +17,8 @@ type basis struct {
 	native, imported int
 	// cwds has the directory of each cited thread or import, or "" where unknown.
 	cwds []string
+	// foreign says that an import is cited whose project may be any.
+	foreign bool
 	// appliesTo has the model's own words about the group's directories.
 	appliesTo []string
 }
@@ -50,6 +52,10 @@ func submatch(match []string) string {
 	return cmp.Or(match[1:]...)
 }
 
+func cwdIn(citation string) string {
+	return cleanPath(submatch(citedCwd().FindStringSubmatch(citation)))
+}
+
 func (e *evidence) basis(text string) basis {
 	var b basis
 	for line := range strings.Lines(text) {
@@ -64,8 +70,11 @@ func (e *evidence) basis(text string) basis {
 		var cited rollout
 		switch {
 		case citesImport(line):
-			b.imported++
-		case strings.Contains(line, "[ad-hoc note]"), strings.Contains(line, "ad_hoc"):
+			if b.imported++; strings.Contains(line, OwnExtension+"/"+ResourcesDir+"/"+UserWideDir+"/") {
+				continue
+			}
+			b.foreign = b.foreign || cwdIn(line) == ""
+		case strings.Contains(line, "[ad-hoc note]"), strings.Contains(line, adHocDir):
 			b.native++
 			continue
 		case file == "" && thread == "":
@@ -78,7 +87,7 @@ func (e *evidence) basis(text string) basis {
 			}
 		}
 		// Codex writes a rollout's header; a model writes the citation.
-		b.cwds = append(b.cwds, cmp.Or(cited.cwd, cleanPath(submatch(citedCwd().FindStringSubmatch(line)))))
+		b.cwds = append(b.cwds, cmp.Or(cited.cwd, cwdIn(line)))
 	}
 	return b
 }
@@ -111,7 +120,7 @@ func (e *evidence) claim(b basis, maskedTitle string) project.Claim {
 	elsewhere := func(cwd string) bool {
 		return cwd == "" || cwd != cwds[0] && e.projects.Around(cwd).ID != e.projects.Around(cwds[0]).ID
 	}
-	if len(cwds) == 0 || slices.ContainsFunc(cwds, elsewhere) {
+	if len(cwds) == 0 || b.foreign || slices.ContainsFunc(cwds, elsewhere) {
 		return unknownProject(maskedTitle)
 	}
 	// Of a project's checkouts, the first in order: the model reorders tasks.

@@ -68,13 +68,20 @@ func lazy(pattern string) func() *regexp.Regexp {
 
 var privateSpan = lazy(`(?is)<private>.*?</private>`)
 
+func privateSpans(text string) [][]int {
+	if !strings.Contains(text, "</p") && !strings.Contains(text, "</P") {
+		return nil // far quicker than the search
+	}
+	return privateSpan().FindAllStringIndex(text, -1)
+}
+
 // split cuts text at headings down to maxLevel, and at each expected heading.
 //
 // It is not a Markdown parser, on purpose: an expected heading counts even
 // after a code fence that a model left open, or one project's text would join
 // another's. No cut falls inside a private span, which the masker must see whole.
 func split(text string, maxLevel int, expected func(title string) bool) []Section {
-	private := privateSpan().FindAllStringIndex(text, -1)
+	private := privateSpans(text)
 	var sections []Section
 	current, start, offset, number, fenced := Section{Line: 1}, 0, 0, 0, false
 	for line := range strings.Lines(text) {
@@ -97,11 +104,12 @@ func split(text string, maxLevel int, expected func(title string) bool) []Sectio
 	return append(sections, current)
 }
 
-// maskedTitle masks the heading together with its section, since a secret may
-// start in one and end in the other.
+// maskedTitle masks the heading together with its section where a private span
+// or a key block may start in one and end in the other.
 func (r *reader) maskedTitle(s Section) string {
-	if s.Title == "" {
-		return ""
+	if !strings.Contains(s.Title, "<") && !strings.Contains(s.Title, "---") {
+		masked, _ := r.masker.Mask(strings.ToValidUTF8(s.Title, "?"))
+		return masked
 	}
 	masked, _ := r.masker.Mask(strings.ToValidUTF8(s.Text[:min(len(s.Text), scan.MaxNoteBytes)], "?"))
 	first, _, _ := strings.Cut(masked, "\n")

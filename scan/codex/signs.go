@@ -7,7 +7,7 @@ import "path/filepath"
 func (h Home) RewriteSigns() []string {
 	var signs []string
 	for _, root := range h.Roots() {
-		signs = append(signs, filepath.Join(root.Dir, "extensions"), filepath.Join(root.Dir, ImportExtension, "resources"))
+		signs = append(signs, filepath.Join(root.Dir, extensionsDir), filepath.Join(root.Dir, ImportExtension, ResourcesDir))
 	}
 	return signs
 }

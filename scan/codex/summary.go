@@ -61,7 +61,7 @@ func (r *reader) summary(file scan.Document) []scan.Document {
 
 // withoutImports drops the bullets that Codex marked as another agent's.
 func withoutImports(text string) string {
-	if privateSpan().MatchString(text) {
+	if privateSpans(text) != nil {
 		return text // a dropped line might hold one end of the span
 	}
 	var kept strings.Builder

@@ -71,7 +71,7 @@ func holdsOnly(dir, name string) bool {
 func (d *draft) dropInstructions(ctx context.Context) error {
 	for extension := range instructions {
 		undone := d.undoing && extension == codex.ImportExtension && !d.receipts.any()
-		if (undone || !exists(d.abs(extension+"/"+resourcesDir))) && d.hasOwnInstructions(extension) {
+		if (undone || !exists(d.abs(extension+"/"+codex.ResourcesDir))) && d.hasOwnInstructions(extension) {
 			if err := d.files.Remove(extension + "/" + instructionsFile); err != nil {
 				return err
 			}

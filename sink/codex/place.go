@@ -13,10 +13,7 @@ import (
 	"memsync/sink/safefile"
 )
 
-const (
-	resourcesDir = "resources"
-	scopeFile    = "scope.json"
-)
+const scopeFile = "scope.json"
 
 // A place is the folder, in any root, for one source folder's notes of one
 // project. It has a scope.json beside the notes.
@@ -48,18 +45,18 @@ func wantsImportLayout(folder *scan.Folder, p project.Project) bool {
 }
 
 func importPlace(folder *scan.Folder) place {
-	return place{codex.ImportExtension, codex.ImportExtension + "/" + resourcesDir + "/" + folder.Name}
+	return place{codex.ImportExtension, codex.ImportExtension + "/" + codex.ResourcesDir + "/" + folder.Name}
 }
 
 // ownPlace depends on the two IDs alone, so that a removal finds it whatever
 // else has been learnt of the folder or project since.
 func ownPlace(folder *scan.Folder, p project.Project) place {
-	projectDir := "user-wide"
+	projectDir := codex.UserWideDir
 	if !p.IsUserWide() {
 		projectDir = label(p.ID[strings.LastIndexAny(p.ID, `:/\`)+1:], p.ID)
 	}
 	writer := scan.Origin{Harness: folder.Origin.Harness}.String()
-	return place{codex.OwnExtension, path.Join(codex.OwnExtension, resourcesDir, projectDir, label(writer, folder.ID))}
+	return place{codex.OwnExtension, path.Join(codex.OwnExtension, codex.ResourcesDir, projectDir, label(writer, folder.ID))}
 }
 
 func label(readable, id string) string {

@@ -1,0 +1,183 @@
+package codex
+
+import (
+	"os"
+	"path/filepath"
+	"runtime"
+	"testing"
+
+	"memsync/scan"
+	"memsync/scan/claude"
+	"memsync/scan/codex"
+	"memsync/scan/project"
+	"memsync/sink"
+)
+
+const own = "memories_v2/" + codex.OwnExtension + "/resources/"
+
+func TestPathBecomesKnownAndUnknown(t *testing.T) {
+	c := newTrial(t)
+	known, claim := c.project, c.folder.Claim
+	unknown := project.Project{ID: project.FolderID(c.folder.Name), Name: c.folder.Name}
+	// The removal carries the old project, but the folder as it is now.
+	moveTo := func(claim project.Claim, to project.Project) {
+		c.folder.Claim = claim
+		away := c.change(sink.Move, "a.md")
+		c.project = to
+		c.apply(sink.Done, away, c.put("a.md", "aardvark"))
+		c.apply(sink.Unchanged, away)
+	}
+	c.folder.Claim, c.project = project.Claim{Name: c.folder.Name}, unknown
+	c.apply(sink.Done, c.put("a.md", "aardvark"))
+	c.wantAt("aardvark", own+"home-me-shop-")
+	first := c.files()
+
+	moveTo(claim, known)
+	c.wantAt("aardvark", shop+"a.md")
+	if exists(c.path("memories_v2/" + codex.OwnExtension)) {
+		t.Error("the emptied extension is still there")
+	}
+	moveTo(project.Claim{Name: c.folder.Name}, unknown)
+	c.wantFiles(first)
+}
+
+func TestGainingARemoteRewritesNothing(t *testing.T) {
+	c := newTrial(t)
+	c.importRaw("adopted.md", "aardvark")
+	imported := c.files()
+	c.apply(sink.Done, c.put("b.md", "badger"))
+	before, err := scan.Lstat(c.path(shop))
+	changes := []sink.Change{c.change(sink.Move, "adopted.md"), c.change(sink.Move, "b.md")}
+	c.project.ID, c.project.Remote = "git:example.com/me/shop", "example.com/me/shop"
+	_, applyErr := New(c.home).Apply(t.Context(), append(changes, c.put("adopted.md", "aardvark"), c.put("b.md", "badger")))
+	c.apply(sink.Unchanged, changes[1])
+	after, statErr := scan.Lstat(c.path(shop))
+	if c.must(err, applyErr, statErr); after != before {
+		t.Error("the folder was rewritten")
+	}
+	c.apply(sink.Unchanged, c.change(sink.Undo, "adopted.md"))
+	c.apply(sink.Done, c.change(sink.Undo, "b.md"))
+	c.wantFiles(imported)
+}
+
+func TestUndoLeavesALaterImport(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("files have no mode to tell them apart by")
+	}
+	c := newTrial(t)
+	c.must(os.MkdirAll(c.home.V2().Dir, 0o700))
+	c.importRaw("a.md", "aardvark")
+	imported := c.files()
+	c.must(os.RemoveAll(c.path("memories_v2/extensions")))
+	c.apply(sink.Done, c.put("a.md", "aardvark"))
+	c.importRaw("a.md", "aardvark")
+	c.apply(sink.Unchanged, c.change(sink.Undo, "a.md"))
+	c.wantFiles(imported)
+}
+
+func TestUndoAfterAWriteThatWasCutShort(t *testing.T) {
+	c := newTrial(t)
+	c.apply(sink.Done, c.put("a.md", "aardvark"))
+	c.apply(sink.Done, c.put("a.md", "badger"))
+	c.must(os.WriteFile(c.path(shop+"a.md"), []byte("aardvark"), 0o600)) // the receipt was written, the file not
+	c.apply(sink.Done, c.change(sink.Undo, "a.md"))
+	c.wantFiles(map[string]string{})
+}
+
+func TestDeletionReachesAdoptedNotes(t *testing.T) {
+	c := newTrial(t)
+	c.importRaw("team/a.md", "aardvark")
+	c.apply(sink.Done, c.change(sink.Delete, "team/a.md"))
+	c.wantFiles(map[string]string{"memories_v2/" + codex.ImportExtension + "/instructions.md": "Codex's own guidance"})
+}
+
+func TestWithholdRemovesOnlyRawCopies(t *testing.T) {
+	c := newTrial(t)
+	withhold := func(key string) sink.Change {
+		change := c.change(sink.Withhold, key)
+		change.Size = int64(len("aardvark"))
+		return change
+	}
+	c.importRaw("raw.md", "raw text", "older.md", "an older revision")
+	c.apply(sink.Done, c.put("ours.md", "aardvark"))
+	c.apply(sink.Unchanged, withhold("ours.md"), withhold("older.md"), withhold("absent.md"))
+	c.apply(sink.Done, withhold("raw.md"))
+	c.wantAt("raw text")
+	c.wantAt("aardvark", shop)
+
+	c.must(os.WriteFile(c.path(shop+"ours.md"), []byte("imported"), 0o600))
+	c.apply(sink.Done, withhold("ours.md"))
+}
+
+func TestCodexsChoiceOfDirectoryIsKept(t *testing.T) {
+	c := newTrial(t)
+	below := filepath.Join(c.project.Path, "web")
+	c.must(os.MkdirAll(below, 0o700), os.Mkdir(filepath.Join(c.project.Path, ".git"), 0o700))
+	for cwd, want := range map[string]string{below: below, t.TempDir(): c.project.Path} {
+		c.importRaw("a.md", "aardvark")
+		c.write(shop+scopeFile, string(scope{Cwd: cwd}.encode()))
+		c.apply(sink.Unchanged, c.put("a.md", "aardvark"))
+		c.wantAt(string(scope{Cwd: want}.encode()), shop+scopeFile)
+	}
+}
+
+func TestTwoClaudeHomesDoNotShareAFolder(t *testing.T) {
+	c := newTrial(t)
+	c.must(os.MkdirAll(c.folder.Dir, 0o700))
+	c.apply(sink.Done, c.put("a.md", "aardvark"))
+	c.folder.Dir = t.TempDir()
+	c.folder.ID = c.folder.Dir
+	c.apply(sink.Done, c.put("a.md", "badger"))
+	c.wantAt("badger", own)
+	c.apply(sink.Done, c.change(sink.Delete, "a.md"))
+	c.wantAt("aardvark", shop)
+}
+
+func (c *trial) mark(s *Sink) string {
+	mark, err := s.Mark(c.folder, []project.Project{c.project})
+	c.must(err)
+	return mark
+}
+
+func TestMarkNoticesOtherPrograms(t *testing.T) {
+	for name, disturb := range map[string]func(*trial){
+		"reset":           func(c *trial) { c.must(os.RemoveAll(c.path("memories_v2/extensions"))) },
+		"new root":        func(c *trial) { c.must(os.Mkdir(c.home.V1().Dir, 0o700)) },
+		"no instructions": func(c *trial) { c.must(os.Remove(c.path(shop + "../../instructions.md"))) },
+		"import":          func(c *trial) { c.must(os.Rename(c.path(shop), c.path("old"))); c.importRaw("a.md", "raw") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := newTrial(t)
+			c.apply(sink.Done, c.put("a.md", "aardvark"))
+			before := c.mark(New(c.home))
+			if disturb(c); c.mark(New(c.home)) == before {
+				t.Error("the mark is unchanged")
+			}
+		})
+	}
+}
+
+func TestImportDuringARoundIsNotHidden(t *testing.T) {
+	c := newTrial(t)
+	s := New(c.home)
+	_, first := s.Apply(t.Context(), []sink.Change{c.put("a.md", "masked")})
+	c.must(os.Rename(c.path(shop), c.path("old")))
+	c.importRaw("a.md", "raw")
+	_, second := s.Apply(t.Context(), []sink.Change{c.put("b.md", "badger")})
+	if c.must(first, second); c.mark(s) == c.mark(New(c.home)) {
+		t.Error("the next round would not refill the folder")
+	}
+}
+
+func TestCopiesThatCameBackAreRemoved(t *testing.T) {
+	c := newTrial(t)
+	sealed := string(claude.Seal("name: Echo\nmetadata:\n", "From Codex.\n"))
+	c.importRaw("memsync/edited.md", sealed+"And more.\n")
+	want := c.files()
+	c.write(shop+"memsync/codex/echo.md", sealed)
+	c.write(shop+"MEMORY.md", "- [From other agents](memsync/INDEX.md)\n")
+	s := New(c.home)
+	c.mark(s)
+	c.must(s.Finish(t.Context()))
+	c.wantFiles(want)
+}
