@@ -7,6 +7,7 @@
 package dedup
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -136,6 +137,26 @@ func (l *Ledger) File(path string) *File {
 		return nil
 	}
 	return &l.Files[i]
+}
+
+// Abs returns the absolute form of a listed path.
+func (l *Ledger) Abs(path string) string {
+	return filepath.Join(l.Folder.Dir, filepath.FromSlash(path))
+}
+
+// EachProblem visits the files and documents that gave no note, by absolute path.
+func (l *Ledger) EachProblem(visit func(path string, problem *Problem)) {
+	for i := range l.Files {
+		file := &l.Files[i]
+		if file.Problem != nil {
+			visit(l.Abs(file.Path), file.Problem)
+		}
+		for s := range file.Sightings {
+			if problem := file.Sightings[s].Problem; problem != nil {
+				visit(l.Abs(file.Path), problem)
+			}
+		}
+	}
 }
 
 // racyWindow covers the coarsest timestamps in use, those of FAT.

@@ -35,29 +35,31 @@ type Decisions struct {
 	stored []byte
 }
 
-// IsNew reports that there is no file yet, and so Machine is not settled.
-func (d *Decisions) IsNew() bool { return d.stored == nil }
-
-// LoadDecisions reads the file at path, which need not exist. No map is nil.
-func LoadDecisions(path string) (*Decisions, error) {
-	d := &Decisions{
+// NewDecisions returns those of a new machine. No map is nil.
+func NewDecisions() *Decisions {
+	return &Decisions{
+		Version: decisionsVersion, Machine: strings.ToLower(rand.Text()[:16]),
 		Projects:  project.Known{Folders: map[string][]string{}, Places: map[string]project.Place{}, Relinks: map[string]string{}},
 		Forgotten: scan.Forgettings{}, Retired: map[string]string{}, Sinks: map[string]string{},
 	}
+}
+
+// LoadDecisions reads the file at path, which need not exist.
+func LoadDecisions(path string) (*Decisions, error) {
+	d := NewDecisions()
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		d.Version, d.Machine = decisionsVersion, strings.ToLower(rand.Text()[:16])
 		return d, nil
 	}
 	if err != nil {
 		return nil, fmt.Errorf("read decisions: %w", err)
 	}
-	d.stored = data
+	d.stored, d.Machine = data, ""
 	err = json.Unmarshal(data, d)
 	if d.Version > decisionsVersion {
 		return nil, fmt.Errorf("read decisions %s: %w", path, ErrNewerFormat)
 	}
-	if err == nil && (d.Machine == "" || d.Forgotten == nil || d.Retired == nil || d.Sinks == nil || d.Projects.Relinks == nil) {
+	if err == nil && (d.Machine == "" || d.Forgotten == nil || d.Retired == nil || d.Sinks == nil || d.Projects.Relinks == nil || d.Projects.Folders == nil) {
 		err = errors.New("a field is missing")
 	}
 	if err != nil {

@@ -91,11 +91,11 @@ func (p *printer) forgotten(ref scan.Ref, lostSinks int) {
 		case !sink.Destination.TakesFolder(ref.Folder) && sink.Destination.Share == "":
 			continue
 		case sink.Error != "":
-			p.line("%s: not reached, so run this again: %s", sinkLabel(sink), sink.Error)
+			p.line("%s: not reached, so run this again: %s", sink.Destination.Label(), sink.Error)
 		case sink.Removed > 0:
-			p.line("%s: erased", sinkLabel(sink))
+			p.line("%s: erased", sink.Destination.Label())
 		default:
-			p.line("%s: nothing to erase", sinkLabel(sink))
+			p.line("%s: nothing to erase", sink.Destination.Label())
 		}
 		if sink.Destination.Keeps != "" {
 			p.line("  out of reach: %s", sink.Destination.Keeps)

@@ -142,7 +142,7 @@ func (p *printer) sink(sink *pass.SinkReport) {
 	if p.DryRun {
 		stored, removed = "to store", "to remove"
 	}
-	p.line("%s: %s", sinkLabel(sink), joinCounts(
+	p.line("%s: %s", sink.Destination.Label(), joinCounts(
 		counted{sink.Stored, stored}, counted{sink.Removed, removed}, counted{sink.Behind, "behind"},
 		counted{sink.Waiting, "waiting"}, counted{sink.Parked, "parked"}, counted{sink.Excluded, "excluded"}))
 	p.sinkDetails(sink)
@@ -162,13 +162,6 @@ func (p *printer) reasons(counts map[string]int) {
 	for _, reason := range slices.Sorted(maps.Keys(counts)) {
 		p.line("  %s: %s", term.Plural(counts[reason], "note"), reason)
 	}
-}
-
-func sinkLabel(sink *pass.SinkReport) string {
-	if strings.HasSuffix(sink.Name, sink.Address) {
-		return sink.Name
-	}
-	return sink.Name + " (" + sink.Address + ")"
 }
 
 type counted struct {

@@ -80,6 +80,10 @@ func serviceInstall(c *cli.Context, s service.Service) error {
 	if err != nil {
 		return err
 	}
+	return installService(c, s, cfg, destinations)
+}
+
+func installService(c *cli.Context, s service.Service, cfg *config.Config, destinations []*config.Destination) error {
 	spec, err := serviceSpec(c, cfg, destinations)
 	if err != nil {
 		return err

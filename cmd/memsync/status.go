@@ -2,18 +2,16 @@ package main
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"time"
 
 	"github.com/urfave/cli/v2"
 
 	"memsync/cmd/memsync/internal/config"
+	"memsync/cmd/memsync/internal/doctor"
 	"memsync/cmd/memsync/internal/pass"
 	"memsync/cmd/memsync/internal/term"
-	"memsync/scan/project"
 	"memsync/scan/share"
 	"memsync/state"
 )
@@ -132,27 +130,9 @@ func summarise(report *pass.Report, watcher *state.Watcher, machines []machineSt
 		summary.Sources = append(summary.Sources, sourceStatus{folder.Dir, folder.Origin.String(), folder.Notes, folder.Held})
 	}
 	for _, p := range report.Projects {
-		summary.Projects = append(summary.Projects, projectStatus{p.String(), p.Remote, p.Found, projectTrouble(p.Project)})
+		summary.Projects = append(summary.Projects, projectStatus{p.String(), p.Remote, p.Found, doctor.ProjectTrouble(p.Project)})
 	}
 	return summary
-}
-
-// projectTrouble says why a project's notes may not reach an agent, and the mend.
-func projectTrouble(p project.Project) string {
-	switch {
-	case p.IsUserWide():
-		return ""
-	case p.Ambiguous:
-		return fmt.Sprintf("several projects share this folder; choose with `memsync relink %s PATH`", p.Name)
-	case p.Path == "" && p.Remote != "":
-		return "not cloned on this machine"
-	case p.Path == "":
-		return fmt.Sprintf("its path is unknown; name it with `memsync relink %s PATH`", p.Name)
-	}
-	if _, err := os.Stat(p.Path); err != nil {
-		return fmt.Sprintf("its path is gone; if it moved, run `memsync relink %s NEW`", p.Path)
-	}
-	return ""
 }
 
 func machinesOf(destinations []*config.Destination, self string) []machineStatus {
@@ -208,7 +188,7 @@ func (p *printer) status(summary statusReport) {
 	}
 	p.line("")
 	for _, sink := range summary.Sinks {
-		p.line("%s: %s", sinkLabel(sink), joinCounts(
+		p.line("%s: %s", sink.Destination.Label(), joinCounts(
 			counted{sink.Delivered, "delivered"}, counted{sink.Behind, "behind"}, counted{sink.Waiting, "waiting"},
 			counted{sink.Parked, "parked"}, counted{sink.Excluded, "excluded"}, counted{sink.Held, "held"}))
 		p.sinkDetails(sink)

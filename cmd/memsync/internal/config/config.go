@@ -2,6 +2,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -53,6 +54,8 @@ func (p Paths) Decisions() string { return filepath.Join(p.DataDir, "decisions.j
 // Config is the configuration file and the environment, checked.
 type Config struct {
 	File
+	// Exists says that there is a file.
+	Exists bool
 	Paths  Paths
 	Claude claude.Home
 	Codex  codex.Home
@@ -73,7 +76,7 @@ type File struct {
 // A Source is a further folder of notes.
 type Source struct {
 	Path    string `toml:"path"`
-	Project string `toml:"project"`
+	Project string `toml:"project,omitempty"`
 }
 
 // Mask adds to the rules for secrets.
@@ -105,24 +108,43 @@ func (d *Duration) UnmarshalText(text []byte) (err error) {
 // Load reads the configuration at path, which must exist, or else at the
 // default path, which need not.
 func Load(path string) (*Config, error) {
-	c := &Config{Paths: DefaultPaths(), File: File{FetchInterval: Duration{time.Minute}, Mask: Mask{Enabled: true}}}
-	var err error
-	if path != "" {
-		if c.Paths.Config, err = Absolute(path, ""); err != nil {
-			return nil, err
-		}
+	c, err := LoadOrNew(path)
+	if err == nil && path != "" && !c.Exists {
+		return nil, Errorf("read the configuration %s: there is no such file", c.Paths.Config)
+	}
+	return c, err
+}
+
+// LoadOrNew is Load for a command that will write the file if there is none.
+func LoadOrNew(path string) (*Config, error) {
+	c, err := Default()
+	if err == nil && path != "" {
+		c.Paths.Config, err = Absolute(path, "")
+	}
+	if err != nil {
+		return nil, err
 	}
 	raw, err := os.ReadFile(c.Paths.Config)
-	if err != nil && (path != "" || !errors.Is(err, fs.ErrNotExist)) {
-		return nil, Errorf("read the configuration: %w", err)
+	if errors.Is(err, fs.ErrNotExist) {
+		return c, nil
 	}
-	if err := c.parse(raw); err != nil {
+	if c.Exists = true; err == nil {
+		err = c.parse(raw)
+	}
+	if err != nil {
 		return nil, Errorf("configuration %s: %w", c.Paths.Config, err)
 	}
-	if c.Claude, err = claude.FindHome(); err != nil {
-		return nil, Error{err}
-	}
-	if c.Codex, err = codex.FindHome(); err != nil {
+	return c, nil
+}
+
+// Default returns the configuration of a user who has no file.
+func Default() (*Config, error) {
+	c := &Config{Paths: DefaultPaths(), File: File{FetchInterval: Duration{time.Minute}, Mask: Mask{Enabled: true}}}
+	var errs [3]error
+	c.Claude, errs[0] = claude.FindHome()
+	c.Codex, errs[1] = codex.FindHome()
+	c.Masker, errs[2] = mask.New(mask.Options{})
+	if err := cmp.Or(errs[:]...); err != nil {
 		return nil, Error{err}
 	}
 	return c, nil

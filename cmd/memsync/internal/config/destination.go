@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -37,6 +38,23 @@ type Destination struct {
 	Landmarks []string
 }
 
+// Label returns the name, and the address if that adds anything.
+func (d *Destination) Label() string {
+	if strings.HasSuffix(d.Name, d.Address) {
+		return d.Name
+	}
+	return d.Name + " (" + d.Address + ")"
+}
+
+// With opens the destination for the length of use.
+func (d *Destination) With(wiring Wiring, use func(sink.Sink) error) error {
+	s, err := d.Open(wiring)
+	if err != nil {
+		return err
+	}
+	return errors.Join(use(s), s.Close())
+}
+
 // Wiring is what a pass knows and a sink may need.
 type Wiring struct {
 	Projects  *project.Registry
@@ -63,6 +81,28 @@ func (c *Config) Destinations(names []string) ([]*Destination, error) {
 		}
 	}
 	return chosen, nil
+}
+
+// ConfiguredDestination returns one sink, as if the configuration named it.
+func (c *Config) ConfiguredDestination(name string) (*Destination, error) {
+	return c.destination(name, filepath.Dir(c.Paths.Config))
+}
+
+// ShareSpec returns the sink for a git URL or a folder, as a person types it.
+func ShareSpec(place string) string {
+	if prefix, _, err := kindOf(place); err == nil && (prefix == "folder:" || prefix == "git:") && !strings.HasPrefix(place, "git://") {
+		return place
+	}
+	if !isLocalPath(place) {
+		return "git:" + place
+	}
+	if path, err := Absolute(place, ""); err == nil {
+		place = path
+	}
+	if strings.HasSuffix(place, ".git") {
+		return "git:" + place
+	}
+	return "folder:" + place
 }
 
 // destination also gives a sink the filters of every name that it has in the

@@ -161,7 +161,7 @@ func (c *courier) pull(ctx context.Context) (changed bool) {
 	decisions, err := state.UpdateDecisions(ctx, c.pass.config.Paths.Decisions(), func(*state.Decisions) {})
 	if err == nil {
 		wiring := config.Wiring{Decisions: decisions, Projects: project.NewRegistry(decisions.Projects)}
-		err = withSink(c.Destination, wiring, func(s sink.Sink) error {
+		err = c.With(wiring, func(s sink.Sink) error {
 			if puller, ok := s.(sink.Puller); ok {
 				return c.locked(ctx, func() error { return puller.Pull(ctx) })
 			}

@@ -77,7 +77,7 @@ func (j *journal) scanned(folder *scanned, _ int) {
 	j.later.note(folder)
 	ledger := folder.ledger
 	var remarks []remark
-	eachProblem(ledger, func(path string, problem *dedup.Problem) { remarks = append(remarks, problemRemark(path, problem)) })
+	ledger.EachProblem(func(path string, problem *dedup.Problem) { remarks = append(remarks, problemRemark(path, problem)) })
 	if folder.err != nil && !errors.Is(folder.err, fs.ErrNotExist) {
 		remarks = append(remarks, remark{slog.LevelWarn, "not read", ledger.Folder.Dir, j.pass.mask(folder.err)})
 	}
@@ -100,7 +100,7 @@ func (j *journal) delivered(d *delivery) {
 	var waiting []remark
 	for _, s := range d.sent {
 		record := &d.ledger.Records[s.Record]
-		attrs := []any{"sink", d.destination.Name, "path", notePath(d.ledger, record)}
+		attrs := []any{"sink", d.destination.Name, "path", d.ledger.Abs(record.File)}
 		switch {
 		case s.Status == sink.Parked:
 			j.log.Warn("parked", append(attrs, "reason", s.Reason)...)

@@ -14,7 +14,6 @@ import (
 	"memsync/dedup"
 	"memsync/scan"
 	"memsync/scan/claude"
-	"memsync/sink"
 	"memsync/state"
 )
 
@@ -127,15 +126,6 @@ func Run(ctx context.Context, cfg *config.Config, destinations []*config.Destina
 	err = p.scan(ctx, found, found.Sources)
 	couriers.Wait()
 	return tally.report(), errors.Join(err, context.Cause(ctx))
-}
-
-// withSink opens a destination for the length of use.
-func withSink(destination *config.Destination, wiring config.Wiring, use func(sink.Sink) error) error {
-	s, err := destination.Open(wiring)
-	if err != nil {
-		return err
-	}
-	return errors.Join(use(s), s.Close())
 }
 
 // mask makes the text of an error safe to keep and show.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
-	"path/filepath"
 	"slices"
 	"sync"
 
@@ -159,7 +158,7 @@ func (t *tally) countFolder(folder *scanned, deliveries []*delivery) {
 		return
 	}
 	if folder.covers(own) {
-		eachProblem(ledger, func(path string, problem *dedup.Problem) { t.addProblem(own, path, problem) })
+		ledger.EachProblem(func(path string, problem *dedup.Problem) { t.addProblem(own, path, problem) })
 	}
 	answers := make([]map[int]*sent, len(deliveries))
 	for i, d := range deliveries {
@@ -173,7 +172,7 @@ func (t *tally) countFolder(folder *scanned, deliveries []*delivery) {
 		if of := ledger.Projects[record.Project]; !record.Index && folder.covers(of) {
 			file := t.judge(ledger, i, deliveries, answers)
 			if t.lists(file.Status) {
-				file.Path = notePath(ledger, record)
+				file.Path = ledger.Abs(record.File)
 			}
 			t.add(of, file)
 		}
@@ -189,23 +188,6 @@ func (t *tally) countFolder(folder *scanned, deliveries []*delivery) {
 
 func isSingleProject(folder *scan.Folder) bool {
 	return folder.Kind != scan.CodexMemory && folder.Kind != scan.Shared
-}
-
-func notePath(ledger *dedup.Ledger, record *dedup.Record) string {
-	return filepath.Join(ledger.Folder.Dir, filepath.FromSlash(record.File))
-}
-
-func eachProblem(ledger *dedup.Ledger, visit func(path string, problem *dedup.Problem)) {
-	for _, file := range ledger.Files {
-		if file.Problem != nil {
-			visit(filepath.Join(ledger.Folder.Dir, filepath.FromSlash(file.Path)), file.Problem)
-		}
-		for i := range file.Sightings {
-			if problem := file.Sightings[i].Problem; problem != nil {
-				visit(filepath.Join(ledger.Folder.Dir, filepath.FromSlash(file.Path)), problem)
-			}
-		}
-	}
 }
 
 func (t *tally) addProblem(of project.Project, path string, problem *dedup.Problem) {

@@ -57,6 +57,7 @@ func (r *Relink) decide(d *state.Decisions) {
 		d.Projects.Folders[name] = append(d.Projects.Folders[name], r.Root)
 	}
 	delete(d.Projects.Relinks, project.PathID(r.Root))
+	delete(d.Retired, r.config.Claude.MemoryFor(r.Root).Dir)
 	for _, link := range r.links {
 		d.Projects.Relinks[link] = r.Root
 	}

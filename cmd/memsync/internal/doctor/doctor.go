@@ -1,0 +1,202 @@
+// Package doctor looks for what keeps notes from arriving. It changes nothing.
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"memsync/cmd/memsync/internal/config"
+	"memsync/cmd/memsync/internal/pass"
+	"memsync/cmd/memsync/internal/recall"
+	"memsync/cmd/memsync/internal/service"
+	"memsync/cmd/memsync/internal/setup"
+	"memsync/scan/project"
+	"memsync/sink"
+	"memsync/state"
+	"memsync/watch"
+)
+
+// A Level is how much a finding matters.
+type Level string
+
+// The levels.
+const (
+	OK   Level = "ok"
+	Warn Level = "warn"
+	Fail Level = "fail"
+)
+
+// A Finding is one line. Unless it is OK, its message names the mend.
+type Finding struct {
+	Level          Level
+	Check, Message string
+}
+
+func finding(level Level, check, format string, args ...any) []Finding {
+	return []Finding{{level, check, fmt.Sprintf(format, args...)}}
+}
+
+// verdict fails with err, if there is one.
+func verdict(check string, err error, format string, args ...any) []Finding {
+	if err != nil {
+		return finding(Fail, check, "%v", err)
+	}
+	return finding(OK, check, format, args...)
+}
+
+// patience bounds the checks that talk to a server.
+const patience = 15 * time.Second
+
+type examination struct {
+	*config.Config
+	db *state.DB
+	// inventory is shared, so that the folders are scanned once.
+	inventory func() (*pass.Inventory, error)
+}
+
+// Examine runs every check. One that fails stops no other.
+func Examine(ctx context.Context, configPath string) []Finding {
+	cfg, err := config.Load(configPath)
+	findings := verdict("config", err, "")
+	if err != nil {
+		if cfg, err = config.Default(); err != nil {
+			return findings
+		}
+	} else {
+		findings = describeConfig(cfg)
+	}
+	e := &examination{Config: cfg, db: state.Open(cfg.Paths.StateDir, true)}
+	e.inventory = sync.OnceValues(func() (*pass.Inventory, error) { return pass.TakeInventory(ctx, cfg) })
+	checks := []func(context.Context) []Finding{e.sources, e.projects, e.codex, e.sinks, e.hooks, e.limits, e.service, e.state}
+	results := make([][]Finding, len(checks))
+	var running sync.WaitGroup
+	for i, check := range checks {
+		running.Go(func() { results[i] = check(ctx) })
+	}
+	running.Wait()
+	findings = append(findings, slices.Concat(results...)...)
+	for i := range findings {
+		findings[i].Message, _ = cfg.Masker.Mask(findings[i].Message)
+	}
+	return findings
+}
+
+func describeConfig(cfg *config.Config) []Finding {
+	if !cfg.Mask.Enabled {
+		return finding(Warn, "config", "masking is off, so secrets reach every sink; remove `enabled = false` from %s", cfg.Paths.Config)
+	}
+	if !cfg.Exists {
+		return finding(OK, "config", "none at %s, so notes go to the store", cfg.Paths.Config)
+	}
+	return finding(OK, "config", "%s", cfg.Paths.Config)
+}
+
+// sinks checks the configured ones, the watcher's, and the store whether or not it is fed.
+func (e *examination) sinks(ctx context.Context) (findings []Finding) {
+	decisions, err := state.LoadDecisions(e.Paths.Decisions())
+	if err != nil {
+		decisions = state.NewDecisions() // the state check reports it
+	}
+	names := slices.Concat([]string{"store"}, e.To)
+	if watcher, _ := e.db.Watcher(); watcher != nil {
+		for id := range watcher.Sinks {
+			names = append(names, decisions.Sinks[id])
+		}
+	}
+	wiring := config.Wiring{Decisions: decisions, Projects: project.NewRegistry(decisions.Projects)}
+	checked := map[string]bool{}
+	for _, name := range slices.DeleteFunc(names, func(name string) bool { return name == "" }) {
+		d, err := e.ConfiguredDestination(name)
+		if err != nil {
+			findings = append(findings, verdict("sink", err, "")...)
+		} else if !checked[d.ID] {
+			checked[d.ID] = true
+			findings = append(findings, e.sink(ctx, d, wiring)...)
+		}
+	}
+	return findings
+}
+
+func (e *examination) sink(ctx context.Context, d *config.Destination, wiring config.Wiring) []Finding {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	err := d.With(wiring, func(s sink.Sink) error {
+		if checker, ok := s.(sink.Checker); ok {
+			return checker.Check(ctx)
+		}
+		return nil
+	})
+	if err != nil {
+		return finding(Fail, "sink", "%s: %v", d.Name, err)
+	}
+	if trouble, _ := e.db.Trouble(d.ID); trouble.Reason != "" {
+		return finding(Warn, "sink", "%s: its last delivery failed; try `memsync ingest --all`: %s", d.Name, trouble.Reason)
+	}
+	return finding(OK, "sink", "%s", d.Label())
+}
+
+func (e *examination) hooks(context.Context) (findings []Finding) {
+	for _, agent := range setup.Agents(e.Config) {
+		registered, err := agent.HasHooks()
+		trouble, troubled := recall.LastTrouble(e.Paths.StateDir, agent.Harness)
+		switch {
+		case troubled:
+			findings = append(findings, finding(Fail, "hooks", "%s got no notes at %s: %s", agent.Name, trouble.At.Format(time.DateTime), trouble.Message)...)
+		case err == nil && !registered:
+			findings = append(findings, finding(Warn, "hooks", "%s does not recall notes at each prompt; `memsync setup` registers the hooks", agent.Name)...)
+		default:
+			findings = append(findings, verdict("hooks", err, "registered with %s", agent.Name)...)
+		}
+	}
+	return findings
+}
+
+func (e *examination) limits(context.Context) []Finding {
+	inventory, err := e.inventory()
+	if err != nil {
+		return nil // the sources check reports it
+	}
+	var trees []watch.Tree
+	for _, source := range inventory.Sources {
+		for _, subtree := range source.Subtrees() {
+			trees = append(trees, watch.Tree(subtree))
+		}
+	}
+	if err := watch.Limits(trees); err != nil {
+		return finding(Warn, "limits", "%v", err)
+	}
+	return finding(OK, "limits", "the system can watch every folder")
+}
+
+func (e *examination) service(ctx context.Context) []Finding {
+	s, err := service.New()
+	status := service.NotInstalled
+	if err == nil {
+		status, err = s.Status(ctx)
+	}
+	watcher, watcherErr := e.db.Watcher()
+	switch err := errors.Join(err, watcherErr); {
+	case err != nil:
+		return verdict("service", err, "")
+	case watcher != nil && status == service.Running:
+		return finding(OK, "service", "running (process %d)", watcher.PID)
+	case watcher != nil:
+		return finding(OK, "service", "%s, and `memsync watch` is running (process %d)", status, watcher.PID)
+	case status == service.NotInstalled:
+		return finding(Warn, "service", "no watcher is running; `memsync service install` starts one")
+	}
+	return finding(Fail, "service", "installed, but no watcher is running here; see `%s`, then run `memsync service install`", s.LogCommand())
+}
+
+func (e *examination) state(context.Context) []Finding {
+	_, err := state.LoadDecisions(e.Paths.Decisions())
+	findings := verdict("state", err, "%s", e.Paths.Decisions())
+	if err = e.db.Check(); err != nil && !errors.Is(err, state.ErrNewerFormat) {
+		err = fmt.Errorf("%w; delete it, and `memsync ingest --all` rebuilds it", err)
+	}
+	return append(findings, verdict("state", err, "%s", e.db.Path())...)
+}

@@ -1,0 +1,110 @@
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"memsync/cmd/memsync/internal/term"
+	"memsync/dedup"
+	"memsync/scan"
+	"memsync/scan/project"
+)
+
+func (e *examination) sources(context.Context) []Finding {
+	inventory, err := e.inventory()
+	if err != nil {
+		return verdict("sources", err, "")
+	}
+	var findings []Finding
+	for _, problem := range inventory.Problems {
+		findings = append(findings, finding(Warn, "sources", "%s: %v", problem.Path, problem.Err)...)
+	}
+	notes, folders := 0, 0
+	for _, ledger := range inventory.Ledgers {
+		if live := ledger.Count(dedup.Live); live > 0 {
+			notes, folders = notes+live, folders+1
+		}
+		if held := ledger.Count(dedup.Held); held > 0 {
+			findings = append(findings, finding(Warn, "sources", "%s lost %s; `memsync restore` brings them back, `memsync ingest --all --accept-deletes` lets them go",
+				ledger.Folder.Dir, term.Plural(held, "note"))...)
+		}
+		unread := 0
+		ledger.EachProblem(func(string, *dedup.Problem) { unread++ })
+		if unread > 0 {
+			findings = append(findings, finding(Warn, "sources", "%s has %s that cannot be synced; `memsync status` says why", ledger.Folder.Dir, term.Plural(unread, "file"))...)
+		}
+	}
+	if notes == 0 {
+		return append(findings, finding(Warn, "sources", "no notes in %s; set CLAUDE_CONFIG_DIR or CODEX_HOME if they are elsewhere", strings.Join(inventory.Looked, ", "))...)
+	}
+	return append(finding(OK, "sources", "%s in %s", term.Plural(notes, "note"), term.Plural(folders, "folder")), findings...)
+}
+
+func (e *examination) projects(context.Context) (findings []Finding) {
+	inventory, err := e.inventory()
+	if err != nil {
+		return nil // the sources check reports it
+	}
+	seen := map[project.Project]bool{}
+	for _, ledger := range inventory.Ledgers {
+		if _, err := os.Stat(ledger.Folder.Claim.Path); err == nil && inventory.Decisions.Retired[ledger.Folder.ID] != "" && ledger.Folder.Kind == scan.ClaudeProject {
+			findings = append(findings, finding(Warn, "projects", "%s was relinked, so its folder is not read; if it is in use again, run `memsync relink %[1]s %[1]s`", ledger.Folder.Claim.Path)...)
+		}
+		for _, record := range ledger.Records {
+			p := ledger.Projects[record.Project]
+			if record.State != dedup.Live || seen[p] {
+				continue
+			}
+			seen[p] = true
+			// Codex and other machines name many places that were never meant to be here.
+			if trouble := ProjectTrouble(p); trouble != "" && ledger.Folder.Origin == (scan.Origin{Harness: scan.Claude}) {
+				findings = append(findings, finding(Warn, "projects", "%s: %s", p, trouble)...)
+			}
+		}
+	}
+	if len(findings) > 0 {
+		return findings
+	}
+	return finding(OK, "projects", "%d, none unresolved, colliding or stranded", len(seen))
+}
+
+// ProjectTrouble says why a project's notes may not reach an agent, and the mend.
+func ProjectTrouble(p project.Project) string {
+	place, foreign := project.ForeignPlace(p.ID)
+	switch {
+	case p.IsUserWide():
+		return ""
+	case p.Ambiguous:
+		return fmt.Sprintf("several projects share this folder; choose with `memsync relink %s PATH`", p.Name)
+	case foreign:
+		return fmt.Sprintf("it is on another machine and has no remote; match it with `memsync relink %s PATH`", place)
+	case p.Path == "" && p.Remote != "":
+		return "not cloned on this machine"
+	case p.Path == "":
+		return fmt.Sprintf("its path is unknown; name it with `memsync relink %s PATH`", p.Name)
+	}
+	if _, err := os.Stat(p.Path); err != nil {
+		return fmt.Sprintf("its path is gone; if it moved, run `memsync relink %s NEW`", p.Path)
+	}
+	return ""
+}
+
+func (e *examination) codex(context.Context) []Finding {
+	if _, err := os.Stat(e.Codex.Dir); err != nil {
+		return finding(OK, "codex", "not in use: there is no %s", e.Codex.Dir)
+	}
+	settings, err := e.Codex.Settings()
+	live := e.Codex.Live(settings)
+	switch {
+	case err != nil:
+		return verdict("codex", err, "")
+	case !settings.Enabled:
+		return finding(Warn, "codex", "memory is off, so %s is not read; set `memories = true` under [features] in %s", live.Dir, e.Codex.ConfigPath())
+	case settings.Version == "" && live == e.Codex.V1() && e.Codex.V2().Exists():
+		return finding(Warn, "codex", "memory is on, and %s is live, which hides %s; set `version` under [memories] in %s to choose",
+			live.Dir, e.Codex.V2().Name(), e.Codex.ConfigPath())
+	}
+	return finding(OK, "codex", "memory is on, and %s is live", live.Dir)
+}

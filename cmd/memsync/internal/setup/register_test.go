@@ -1,0 +1,100 @@
+package setup
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"memsync/scan"
+)
+
+func newAgent(t *testing.T, harness scan.Harness, hooks, servers string) Agent {
+	t.Helper()
+	dir := t.TempDir()
+	agent := Agent{Harness: harness, HooksFile: filepath.Join(dir, "hooks"), ServersFile: filepath.Join(dir, "servers")}
+	for path, text := range map[string]string{agent.HooksFile: hooks, agent.ServersFile: servers} {
+		if text != "" {
+			if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	return agent
+}
+
+func read(path string) string {
+	text, _ := os.ReadFile(path)
+	return string(text)
+}
+
+func register(t *testing.T, agent Agent, programs ...string) {
+	t.Helper()
+	for _, program := range programs {
+		if err := agent.Register(program); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func wantUndone(t *testing.T, agent Agent, hooks, servers string) {
+	t.Helper()
+	if err := agent.Unregister(); err != nil || read(agent.HooksFile) != hooks || read(agent.ServersFile) != servers {
+		t.Errorf("%v: undo left %q and %q, want %q and %q", err, read(agent.HooksFile), read(agent.ServersFile), hooks, servers)
+	}
+}
+
+func TestJSONSettingsComeBackByteForByte(t *testing.T) {
+	for _, text := range []string{
+		"", "{}", "{}\n", `{"hooks":{},"mcpServers":{}}`, `{"model":"x","n":1.50,"s":"\u00e9<"}`,
+		"\uFEFF{\r\n\t\"model\": \"x\"\r\n}\r\n",
+		"{\n    \"hooks\": {\n        \"SessionStart\": [\n            {\"hooks\": [{\"type\": \"command\", \"command\": \"mine\"}]}\n        ],\n        \"UserPromptSubmit\": []\n    },\n    \"mcpServers\": {\"other\": {}}\n}",
+	} {
+		agent := newAgent(t, scan.Claude, text, text)
+		register(t, agent, "/old/memsync", "/my bin/memsync", "/my bin/memsync")
+		hooks, servers := read(agent.HooksFile), read(agent.ServersFile)
+		valid := json.Valid([]byte(strings.TrimPrefix(hooks, "\uFEFF"))) && json.Valid([]byte(strings.TrimPrefix(servers, "\uFEFF")))
+		if !valid || strings.Count(hooks, `"'/my bin/memsync' hook claude"`) != 2 || strings.Contains(hooks+servers, "/old/") || !strings.Contains(servers, `"/my bin/memsync"`) {
+			t.Errorf("from %q:\n%s\n%s", text, hooks, servers)
+		}
+		wantUndone(t, agent, text, text)
+	}
+}
+
+func TestTOMLSettingsComeBackByteForByte(t *testing.T) {
+	for _, text := range []string{"", "model = 'x'", "# mine\r\n[features]\r\nmemories = true\r\n\r\n", "[mcp_servers.other]\ncommand = 'x'\n"} {
+		agent := newAgent(t, scan.Codex, "", text)
+		register(t, agent, "/old/memsync", "/it's/memsync", "/it's/memsync")
+		var settings struct {
+			Servers map[string]server `toml:"mcp_servers"`
+		}
+		if err := toml.Unmarshal([]byte(read(agent.ServersFile)), &settings); err != nil || settings.Servers["memsync"].Command != "/it's/memsync" {
+			t.Errorf("from %q: %v\n%s", text, err, read(agent.ServersFile))
+		}
+		wantUndone(t, agent, "", text)
+	}
+}
+
+func TestWhatCodexAddedLaterStays(t *testing.T) {
+	registered, err := withServer("model = 'x'\n", server{Command: "memsync"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	const later = "\n# trusted\n[projects.a]\ntrust_level = 'trusted'\n"
+	if got, err := withoutServer(registered + "\n[mcp_servers.memsync.tools.search]\napproved = true\n" + later); err != nil || got != "model = 'x'\n"+later {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestSettingsThatCannotBeEditedAreLeft(t *testing.T) {
+	for _, text := range [][2]string{{`{"hooks": `, ""}, {`{"hooks": []}`, ""}, {"[]", ""}, {"", "mcp_servers = { other = {} }\n"}} {
+		agent := newAgent(t, scan.Codex, text[0], text[1])
+		err := agent.Register("/bin/memsync")
+		if err == nil || read(agent.ServersFile) != text[1] || text[0] != "" && read(agent.HooksFile) != text[0] {
+			t.Errorf("%q: got %v", text, err)
+		}
+	}
+}
