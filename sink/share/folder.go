@@ -3,9 +3,9 @@
 package share
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -27,10 +27,16 @@ type Identity struct {
 }
 
 // A Sink is a share in a folder that something else carries between machines.
-type Sink struct{ part }
+type Sink struct {
+	part
+	// Receipt, if set, is a private file that records that this machine has
+	// joined the share. Without it, only a folder that was delivered before
+	// shows that an empty share is not a new one.
+	Receipt string
+}
 
 // NewFolder returns the sink for the share at dir, which need not exist yet.
-func NewFolder(dir string, id Identity) *Sink { return &Sink{part{share: dir, id: id}} }
+func NewFolder(dir string, id Identity) *Sink { return &Sink{part: part{share: dir, id: id}} }
 
 // Apply writes the changes, unless the share seems to be unmounted.
 func (s *Sink) Apply(ctx context.Context, changes []sink.Change) ([]sink.Outcome, error) {
@@ -49,21 +55,29 @@ func (s *Sink) Preview(ctx context.Context, changes []sink.Change) ([]sink.Outco
 }
 
 // Finish publishes the forgotten notes.
-func (s *Sink) Finish(ctx context.Context) error { return s.announce(ctx, s.placeMarker) }
+func (s *Sink) Finish(ctx context.Context) error {
+	if err := s.checkMounted(nil); err != nil {
+		return err
+	}
+	return s.announce(ctx, s.placeMarker)
+}
 
 // Check verifies every file that this machine has in the share.
-func (s *Sink) Check(context.Context) error { return s.verify() }
+func (s *Sink) Check(context.Context) error { return cmp.Or(s.checkMounted(nil), s.verify()) }
 
 func (s *Sink) marker() string { return filepath.Join(s.share, layout.MarkerDir) }
 
-func (s *Sink) placeMarker() error { return safefile.MakeDir(s.marker()) }
+func (s *Sink) placeMarker() error {
+	if err := safefile.MakeDir(s.marker()); err != nil || s.Receipt == "" || exists(s.Receipt) {
+		return err
+	}
+	return safefile.Write(s.Receipt, []byte(s.share+"\n"))
+}
 
 // checkMounted refuses to start afresh where notes were delivered before.
 func (s *Sink) checkMounted(changes []sink.Change) error {
-	if !slices.ContainsFunc(changes, func(c sink.Change) bool { return c.LastMark != "" }) {
-		return nil
-	}
-	if _, err := os.Lstat(s.marker()); err == nil {
+	joined := exists(s.Receipt) || slices.ContainsFunc(changes, func(c sink.Change) bool { return c.LastMark != "" })
+	if !joined || exists(s.marker()) {
 		return nil
 	}
 	if machines, err := layout.MachineDirs(s.share); err != nil || len(machines) > 0 {

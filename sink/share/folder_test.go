@@ -136,6 +136,19 @@ func TestUnmountedShare(t *testing.T) {
 	wantStatus(t, deliver(t, s, again), sink.Done)
 }
 
+func TestReceiptTellsUnmountedFromNew(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "share")
+	s := share.NewFolder(dir, laptop)
+	s.Receipt = filepath.Join(t.TempDir(), "receipts", "share")
+	must(t, s.Check(t.Context()))
+	deliver(t, s, put(t, shop, "a.md", "aardvark"))
+	must(t, os.RemoveAll(dir))
+	_, err := s.Apply(t.Context(), []sink.Change{put(t, diary, "b.md", "never shared before")})
+	wantError(t, err, "mount it")
+	wantError(t, s.Finish(t.Context()), "mount it")
+	wantError(t, s.Check(t.Context()), "mount it")
+}
+
 func TestMarkNoticesLoss(t *testing.T) {
 	for name, word := range map[string]string{"note": "aardvark", "manifest": `"folders"`} {
 		t.Run(name, func(t *testing.T) {

@@ -1,0 +1,261 @@
+package main
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"memsync/cmd/memsync/internal/testhome"
+)
+
+// A peer is one machine of a share, with two projects that all peers have cloned.
+type peer struct {
+	*testhome.Home
+	memories []string
+	// notes holds the one word of each note that its user has now, by path.
+	notes map[string]string
+	// stateLost says that it would not notice a deletion: lost state implies none.
+	stateLost bool
+}
+
+// sharedAt is where a peer finds the share, below its home.
+const sharedAt = "shared"
+
+func newPeer(t testing.TB, name, kind string) *peer {
+	p := &peer{Home: testhome.New(t), notes: map[string]string{}}
+	for _, repository := range []string{"shop", "blog"} {
+		dir, memory := p.Project(filepath.Join(name, repository))
+		p.Write(filepath.Join(dir, ".git", "config"), "[remote \"origin\"]\nurl = git@example.com:me/"+repository+"\n")
+		p.Write(filepath.Join(memory, "MEMORY.md"), "# Index\n")
+		p.memories = append(p.memories, memory)
+	}
+	p.Write(".codex/config.toml", "")
+	p.Write(".config/memsync/config.toml", fmt.Sprintf("to = ['store', 'claude', 'codex', '%s:%s']\n", kind, p.Path(sharedAt)))
+	return p
+}
+
+func plainGit(t testing.TB, home *testhome.Home, args ...string) string {
+	t.Helper()
+	if _, err := exec.LookPath("git"); err != nil {
+		t.Skip("git is not installed")
+	}
+	command := exec.Command("git", append([]string{"-c", "user.name=me", "-c", "user.email=me@example.com"}, args...)...)
+	command.Dir, command.Env = home.Dir, home.Env
+	out, err := command.CombinedOutput()
+	if err != nil {
+		t.Fatalf("git %q: %v\n%s", args, err, out)
+	}
+	return string(out)
+}
+
+var sharedWord = regexp.MustCompile(`word-\d-\d+`)
+
+func wordsIn(files map[string]string) []string {
+	var words []string
+	for _, text := range files {
+		words = append(words, sharedWord.FindAllString(text, -1)...)
+	}
+	slices.Sort(words)
+	return words
+}
+
+// A fleet is three peers and what carries their share.
+type fleet struct {
+	*testing.T
+	*rand.Rand
+	peers []*peer
+	// remote is the git repository, or empty when a sync tool is imitated.
+	remote string
+}
+
+func (f *fleet) check(err error) {
+	f.Helper()
+	if err != nil {
+		f.Fatal(err)
+	}
+}
+
+// TestSharesConverge makes random edits, outages and crashes on three machines.
+func TestSharesConverge(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("needs symlinks")
+	}
+	for _, kind := range []string{"folder", "git"} {
+		for seed := range uint64(2) {
+			t.Run(fmt.Sprint(kind, seed), func(t *testing.T) {
+				t.Parallel()
+				f := &fleet{T: t, Rand: rand.New(rand.NewPCG(seed, 6))}
+				for i := range 3 {
+					f.peers = append(f.peers, newPeer(t, fmt.Sprint("user", i), kind))
+				}
+				if kind == "git" {
+					f.remote = t.TempDir()
+					plainGit(t, f.peers[0].Home, "init", "--bare", f.remote)
+				}
+				for step := range 10 {
+					f.step(step)
+				}
+				f.settle()
+				f.verify()
+			})
+		}
+	}
+}
+
+func (f *fleet) step(step int) {
+	var running []*exec.Cmd
+	for i, p := range f.peers {
+		for edit := range f.IntN(4) {
+			f.edit(p, fmt.Sprintf("word-%d-%d%d", i, step, edit))
+		}
+		f.connect(p, f.IntN(4) > 0)
+		ingest := p.Command("ingest", "--all", "--accept-deletes")
+		f.check(ingest.Start())
+		running = append(running, ingest)
+	}
+	if victim, after := f.IntN(6), f.IntN(150); victim < len(running) {
+		time.Sleep(time.Duration(after) * time.Millisecond)
+		_ = running[victim].Process.Kill() // it may have ended
+	}
+	for i, ingest := range running {
+		p, loseState := f.peers[i], f.IntN(6) == 0
+		if ingest.Wait() != nil {
+			continue
+		}
+		if p.stateLost = loseState; loseState {
+			f.check(os.RemoveAll(p.Path(".local/state")))
+		}
+	}
+	f.carry(true)
+}
+
+func (f *fleet) edit(p *peer, word string) {
+	path := filepath.Join(p.memories[f.IntN(2)], fmt.Sprintf("n%d.md", f.IntN(3)))
+	if _, exists := p.notes[path]; f.IntN(3) == 0 && exists && !p.stateLost {
+		delete(p.notes, path)
+		f.check(os.Remove(path))
+		return
+	}
+	p.notes[path] = word
+	p.Write(path, "---\nname: A note\ndescription: One of many\n---\n"+word+"\n")
+	f.check(os.Chtimes(path, time.Time{}, time.Now().AddDate(f.IntN(21)-10, 0, 0)))
+}
+
+// connect mounts a peer's share, or takes it away.
+func (f *fleet) connect(p *peer, online bool) {
+	target := f.remote
+	if target == "" {
+		target = p.Path("disk")
+		f.check(os.MkdirAll(target, 0o700))
+	}
+	if !online {
+		target = p.Path("nowhere")
+	}
+	f.check(os.RemoveAll(p.Path(sharedAt)))
+	f.check(os.Symlink(target, p.Path(sharedAt)))
+}
+
+// carry imitates a sync tool. A sloppy one leaves files out, cuts them short and makes conflict copies.
+func (f *fleet) carry(sloppy bool) {
+	for _, from := range f.peers {
+		machine := "." + from.machine() + "/"
+		source := from.Files("disk")
+		for _, to := range f.peers {
+			all := to.Files("disk")
+			maps.Copy(all, source)
+			for _, path := range slices.Sorted(maps.Keys(all)) {
+				text, exists := source[path]
+				if to == from || !strings.Contains(path, machine) || strings.Contains(path, "/.") {
+					continue
+				}
+				switch target, luck := to.Path("disk", path), f.IntN(8); {
+				case sloppy && luck < 2:
+				case !exists, sloppy && luck == 2:
+					f.check(os.RemoveAll(target))
+				case sloppy && luck == 3:
+					to.Write(target, text[:f.IntN(len(text))])
+				case sloppy && luck == 4:
+					to.Write(strings.TrimSuffix(target, ".md")+" 2.md", text)
+				default:
+					to.Write(target, text)
+				}
+			}
+		}
+	}
+}
+
+func (p *peer) machine() string {
+	decisions := p.Files(".local/share/memsync")["decisions.json"]
+	if match := regexp.MustCompile(`"machine": ?"(\w+)"`).FindStringSubmatch(decisions); match != nil {
+		return match[1]
+	}
+	return "none yet"
+}
+
+// settle gives each machine one pass to send and one to receive.
+func (f *fleet) settle() {
+	for range 2 {
+		for _, p := range f.peers {
+			f.connect(p, true)
+			p.Run("ingest", "--all", "--accept-deletes")
+		}
+		f.carry(false)
+	}
+}
+
+func (f *fleet) shared() (files map[string]string, history string) {
+	if f.remote == "" {
+		return f.peers[0].Files("disk"), ""
+	}
+	home, clone := f.peers[0].Home, f.TempDir()
+	plainGit(f, home, "clone", f.remote, clone)
+	history = plainGit(f, home, "-C", clone, "log", "--format=%H")
+	f.check(os.RemoveAll(filepath.Join(clone, ".git")))
+	return home.Files(clone), history
+}
+
+func (f *fleet) verify() {
+	same := func(what string, got, want []string) {
+		if slices.Sort(want); !slices.Equal(got, want) {
+			f.Errorf("%s has %v, want %v", what, got, want)
+		}
+	}
+	shared, history := f.shared()
+	var all []string
+	for _, p := range f.peers {
+		all = slices.AppendSeq(all, maps.Values(p.notes))
+	}
+	for i, p := range f.peers {
+		same(fmt.Sprint("Codex on machine ", i), wordsIn(p.Files(".codex")), all)
+		for m, memory := range p.memories {
+			var want []string
+			for _, writer := range f.peers {
+				for path, word := range writer.notes {
+					if filepath.Dir(path) == writer.memories[m] {
+						want = append(want, word)
+					}
+				}
+			}
+			same(memory, wordsIn(p.Files(memory)), want) // its own notes once, and a copy of each other's
+		}
+		own, machine := maps.Clone(shared), p.machine()
+		maps.DeleteFunc(own, func(path, _ string) bool { return !strings.Contains(path, machine) })
+		same(fmt.Sprint("the share's folder of machine ", i), wordsIn(own), slices.Collect(maps.Values(p.notes)))
+	}
+	f.settle()
+	later, laterHistory := f.shared()
+	if diff := cmp.Diff(shared, later) + cmp.Diff(history, laterHistory); diff != "" {
+		f.Errorf("further passes changed the share:\n%s", diff)
+	}
+}
