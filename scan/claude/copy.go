@@ -12,7 +12,7 @@ import (
 const (
 	// CopiesDir is the subfolder that holds the copies.
 	CopiesDir = "memsync"
-	// CopiesIndexStem names their index: INDEX.md, or INDEX~2.md beside one that was edited.
+	// CopiesIndexStem names their index: INDEX.md, or INDEX+2.md beside one that was edited.
 	CopiesIndexStem = "INDEX"
 	// MaxCopyBytes is above a note's limit, since a copy gains a header and may hold many notes.
 	MaxCopyBytes = 16 << 20
@@ -64,5 +64,5 @@ func digest(before, after []byte) string {
 func isCopiesIndex(name string) bool {
 	number, named := strings.CutPrefix(name, CopiesIndexStem)
 	number, markdown := strings.CutSuffix(number, ".md")
-	return named && markdown && strings.Trim(number, "~0123456789") == ""
+	return named && markdown && strings.Trim(number, "+0123456789") == ""
 }

@@ -89,7 +89,7 @@ func TestAppendLines(t *testing.T) {
 func TestStripPointerTakesOnlyThePointer(t *testing.T) {
 	for line, isOurs := range map[string]bool{
 		pointer: true,
-		"* [Reworded by Claude](./memsync/INDEX~2.md)":   true,
+		"* [Reworded by Claude](./memsync/INDEX+2.md)":   true,
 		"- [a](a.md), [Notes](memsync/INDEX.md)":         false,
 		"- Before a deploy, read [it](memsync/INDEX.md)": false,
 		"- [A copy](memsync/INDEXES.md)":                 false,

@@ -97,18 +97,18 @@ func (p *plan) listFiles() error {
 	return nil
 }
 
-// versionName returns "a.md", "a~2.md", "a~3.md" and so on.
+// versionName returns "a.md", "a+2.md", "a+3.md" and so on.
 func versionName(plain string, number int) string {
 	if number == 1 {
 		return plain
 	}
-	return strings.TrimSuffix(plain, ".md") + "~" + strconv.Itoa(number) + ".md"
+	return strings.TrimSuffix(plain, ".md") + "+" + strconv.Itoa(number) + ".md"
 }
 
 // plainName undoes versionName. The hash in an escaped name is too long for a version.
 func plainName(rel string) string {
-	if at := strings.LastIndexByte(rel, '~'); at >= 0 {
-		if _, err := strconv.ParseUint(strings.TrimSuffix(rel[at+1:], ".md"), 10, 16); err == nil && len(rel)-at < len("~65535.md.") {
+	if at := strings.LastIndexByte(rel, '+'); at >= 0 {
+		if _, err := strconv.ParseUint(strings.TrimSuffix(rel[at+1:], ".md"), 10, 16); err == nil && len(rel)-at < len("+65535.md.") {
 			return rel[:at] + ".md"
 		}
 	}

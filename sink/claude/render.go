@@ -20,13 +20,16 @@ func shelfOf(folder *scan.Folder, p project.Project) string {
 	return cmp.Or(slug(string(folder.Origin.Harness)), "folder") + "-" + scan.NoteID(folder.ID, p.ID)[:12]
 }
 
-// fileName flattens a key, so that no copy is nested deeper than a scan goes.
+// fileName gives a key one name that no other has. It is stricter than
+// [safefile.Name], since Claude Code asks for permission to read a path that
+// looks like a Windows trick, as "~" before a digit does. It is also flat, so
+// that no copy is nested deeper than a scan goes.
 func fileName(key string) string {
-	name := safefile.Name(key)
-	if !strings.HasSuffix(name, ".md") {
-		return safefile.Name(key + "/.md")
+	stem, isMarkdown := strings.CutSuffix(key, ".md")
+	if isMarkdown && slug(stem) == strings.ReplaceAll(stem, "_", "-") && safefile.Name(key) == key {
+		return key
 	}
-	return name
+	return cmp.Or(slug(stem), "note") + "+" + scan.NoteID("", key) + ".md"
 }
 
 // Bounds on a header, which Claude Code reads only as far as line 30.

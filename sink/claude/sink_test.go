@@ -122,7 +122,7 @@ func TestAnEditedListingStays(t *testing.T) {
 	w.apply(sink.Unchanged, w.put(app, "a.md", "First."))
 	wantIn(t, read(t, w.memory(app, "MEMORY.md")), "(memsync/INDEX.md)")
 	w.apply(sink.Done, w.put(app, "b.md", "Second."))
-	wantIn(t, read(t, w.memory(app, "MEMORY.md")), "(memsync/INDEX~2.md)")
+	wantIn(t, read(t, w.memory(app, "MEMORY.md")), "(memsync/INDEX+2.md)")
 	wantIn(t, read(t, versionName(path, 2)), "/a.md)", "/b.md)", "(INDEX.md)")
 	wantIn(t, read(t, path), edited)
 }
