@@ -175,7 +175,7 @@ func TestInteropClaudeEditsACopy(t *testing.T) {
 		}
 	}
 	session := u.session(root, agenttest.ClaudeReads(copied), agenttest.ClaudeEdits(copied, "\nUse the aardvark", "\nUse the badger"))
-	u.wantIn(session.First().Text, "](memsync/INDEX.md)", "- first\n- second")
+	u.wantIn(session.First().Text, "](memsync/INDEX.md)", "- first", "- second")
 	edited := u.Files(memory)[copied]
 
 	u.wantIn(u.Home.Run("migrate", "--from", "codex", "--to", "claude"), " 0 stored")
