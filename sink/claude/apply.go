@@ -21,7 +21,7 @@ func (j *job) preview() error {
 		return err
 	}
 	index, _ := readFile(j.indexPath()) // the plan has read it without trouble
-	j.previewed = p.point(index)
+	j.index = p.point(index)
 	return nil
 }
 
@@ -60,7 +60,8 @@ func (j *job) carryOut(ctx context.Context, p *plan, staging string) error {
 			}
 		}
 	}
-	if err := updateIndex(files, j.indexPath(), p.point); err != nil {
+	var err error
+	if j.index, err = updateIndex(files, j.indexPath(), p.point); err != nil {
 		return err
 	}
 	for _, e := range slices.Concat(p.listing, p.edits) {

@@ -28,10 +28,9 @@ func (s *Sink) Mark(folder *scan.Folder, projects []project.Project) (string, er
 			facts = append(facts, to.refusals[0])
 		}
 		for _, dir := range to.dirs {
-			stat, err := scan.Lstat(filepath.Join(dir, claude.CopiesDir, shelf))
-			switch {
-			case err == nil:
-				facts = append(facts, fmt.Sprint(dir, stat, s.reachable(dir)))
+			switch stat := s.shelfStat(shelfPath(dir, shelf)); {
+			case stat != scan.Stat{}:
+				facts = append(facts, fmt.Sprint(dir, stat, s.isReachable(dir)))
 			case p.IsUserWide() && slices.Contains(s.places.opened, dir):
 				// Left out now and not in the next round, which then brings the user-wide notes here.
 			default:
@@ -44,11 +43,24 @@ func (s *Sink) Mark(folder *scan.Folder, projects []project.Project) (string, er
 	return hex.EncodeToString(sum[:16]), nil
 }
 
-// reachable reports whether a memory folder's pointer is there, and leads somewhere.
-func (s *Sink) reachable(dir string) bool {
-	target := claude.PointerTarget(s.places.standing(dir).index)
-	_, err := scan.Lstat(filepath.Join(dir, target))
-	return target != "" && err == nil
+// shelfStat is zero for a shelf that is missing.
+func (s *Sink) shelfStat(path string) scan.Stat {
+	stat, seen := s.shelves[path]
+	if !seen {
+		stat, _ = scan.Lstat(path)
+		s.shelves[path] = stat
+	}
+	return stat
+}
+
+// isReachable reports whether a memory folder's pointer is there, and leads somewhere.
+func (s *Sink) isReachable(dir string) bool {
+	if _, seen := s.reachable[dir]; !seen {
+		target := claude.PointerTarget(s.places.standing(dir).index)
+		_, err := scan.Lstat(filepath.Join(dir, target))
+		s.reachable[dir] = target != "" && err == nil
+	}
+	return s.reachable[dir]
 }
 
 // Advice implements [sink.Advisor].
@@ -69,8 +81,8 @@ func (s *Sink) Advice(run sink.Run) []string {
 	}
 	dirs, _ := s.places.all() // Apply reports the error
 	for _, dir := range dirs {
-		index, previewed := s.previewed[dir]
-		if !previewed {
+		index, visited := s.indexes[dir]
+		if !visited {
 			index = s.places.standing(dir).index
 		}
 		if line := claude.FirstUnseenLine(index); line > 0 && claude.PointerTarget(index) != "" {

@@ -27,7 +27,7 @@ type places struct {
 	opened []string
 	// silenced holds the settings files that switch memory off in a project.
 	silenced []string
-	// standings is by memory folder, and holds until the next write.
+	// standings is by memory folder.
 	standings map[string]standing
 }
 
@@ -192,10 +192,15 @@ type standing struct {
 func (p *places) standing(dir string) standing {
 	s, known := p.standings[dir]
 	if !known {
-		s = look(dir, filepath.Dir(filepath.Dir(dir)) == p.home.ProjectsDir())
+		s = look(dir, p.inProjects(dir))
 		p.standings[dir] = s
 	}
 	return s
+}
+
+// inProjects tells a project's default memory folder from one that the user named.
+func (p *places) inProjects(dir string) bool {
+	return filepath.Dir(filepath.Dir(dir)) == p.home.ProjectsDir()
 }
 
 // look leaves errors for the write to meet and report.

@@ -24,8 +24,8 @@ type job struct {
 	// inProjects says that dir is in the projects folder, and not named by a setting.
 	inProjects bool
 	tasks      []*task
-	// previewed is MEMORY.md as a preview would have left it.
-	previewed []byte
+	// index is MEMORY.md as the job left it, or in a preview would have.
+	index []byte
 }
 
 // A plan is what a job will do to the files in the memsync folder. Paths are

@@ -98,23 +98,24 @@ var errContended = errors.New("it keeps changing")
 
 // updateIndex applies change to the file at path, which Claude Code writes
 // without a lock. Whatever Claude Code saved meanwhile is changed in its turn.
-func updateIndex(files *swapper, path string, change func(index []byte) []byte) error {
+// It returns the text that it left.
+func updateIndex(files *swapper, path string, change func(index []byte) []byte) ([]byte, error) {
 	live, err := readFile(path)
 	if errors.Is(err, errNotPlain) {
-		return nil // never given a pointer; Check reports it
+		return nil, nil // never given a pointer; Check reports it
 	}
 	// late holds lines of a version that was in place too briefly for its writer to build on.
 	var late []string
 	for latest, try := live, 0; err == nil && try < maxTries; try++ {
 		wanted := change(claude.AppendLines(latest, newLines(late, latest)...))
 		if same(wanted, live) {
-			return nil
+			return live, nil
 		}
 		var swapped bool
 		latest, swapped, err = files.swap(path, live, wanted)
 		switch {
 		case err != nil, swapped && same(latest, live):
-			return err
+			return wanted, err
 		case swapped:
 			late, live = append(late, newLines(linesOf(claude.StripPointer(latest)), live)...), wanted
 		default:
@@ -124,7 +125,7 @@ func updateIndex(files *swapper, path string, change func(index []byte) []byte) 
 	if err == nil {
 		err = &fs.PathError{Op: "update", Path: path, Err: errContended}
 	}
-	return err
+	return nil, err
 }
 
 func linesOf(index []byte) []string {

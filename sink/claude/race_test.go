@@ -52,7 +52,8 @@ func TestClaudesSaveAtTheSameMomentSurvives(t *testing.T) {
 				saved = append(saved, fmt.Sprintf("- saved %d\n", number))
 				write(t, path, string(index)+saved[number-1])
 			})
-			must(t, updateIndex(files, path, test.plan.point))
+			_, err := updateIndex(files, path, test.plan.point)
+			must(t, err)
 			got := read(t, path)
 			wantIn(t, got, append(saved, string(claude.StripPointer(test.before)))...)
 			if strings.HasPrefix(got, pointer) != (test.plan.pointer != "") || strings.Count(got, "saved") != 3 {
@@ -71,6 +72,18 @@ func TestClaudesEditOfACopyAtTheSameMomentSurvives(t *testing.T) {
 		if got := read(t, p.abs("a.md")); got != "edited" || !errors.Is(err, errEdited) {
 			t.Errorf("the file holds %q, error %v", got, err)
 		}
+	}
+}
+
+func TestAPointerLostInMidRoundIsNoticed(t *testing.T) {
+	w := newWorld(t)
+	app := w.project("app", "")
+	s := w.open()
+	_, err := s.Apply(t.Context(), []sink.Change{w.put(app, "a.md", "A.")})
+	must(t, err)
+	write(t, w.memory(app, claude.IndexName), "- rewritten by Claude\n")
+	if stored, _ := s.Mark(w.folder, []project.Project{app}); stored == w.mark(app) {
+		t.Error("no refill will bring the pointer back")
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,6 +19,10 @@ import (
 // project. Only those notes change it, so its stat can serve as their mark.
 func shelfOf(folder *scan.Folder, p project.Project) string {
 	return cmp.Or(slug(string(folder.Origin.Harness)), "folder") + "-" + scan.NoteID(folder.ID, p.ID)[:12]
+}
+
+func shelfPath(memoryDir, shelf string) string {
+	return filepath.Join(memoryDir, claude.CopiesDir, shelf)
 }
 
 // fileName gives a key one name that no other has. It is stricter than

@@ -41,13 +41,20 @@ type Sink struct {
 	places *places
 	// userWide holds this round's user-wide changes, for projects that the round goes on to create.
 	userWide []sink.Change
-	// previewed holds each index as a preview would have left it, by memory folder.
-	previewed map[string][]byte
+	// indexes holds MEMORY.md as this round left it, or in a preview would have, by memory folder.
+	indexes map[string][]byte
+	// reachable and shelves are what marks rest on: how each memory folder and shelf was
+	// first seen, or else was left. A loss in mid-round so shows in the next round's mark.
+	reachable map[string]bool
+	shelves   map[string]scan.Stat
 }
 
 // New returns the sink for home. reg should have been through a [claude.Finder].
 func New(home claude.Home, reg *project.Registry) *Sink {
-	return &Sink{home: home, places: newPlaces(home, reg), previewed: map[string][]byte{}}
+	return &Sink{
+		home: home, places: newPlaces(home, reg),
+		indexes: map[string][]byte{}, reachable: map[string]bool{}, shelves: map[string]scan.Stat{},
+	}
 }
 
 // Close has nothing to release.
@@ -57,18 +64,25 @@ func (s *Sink) Close() error { return nil }
 func (s *Sink) Apply(ctx context.Context, changes []sink.Change) ([]sink.Outcome, error) {
 	staging := filepath.Join(s.home.Dir, stagingName)
 	defer os.RemoveAll(staging) // with whatever a killed run left there
-	defer clear(s.places.standings)
-	return s.run(ctx, changes, func(j *job, number int) error {
+	jobs, outcomes, err := s.run(ctx, changes, func(j *job, number int) error {
 		return j.apply(ctx, filepath.Join(staging, strconv.Itoa(number)))
 	})
+	for _, j := range jobs {
+		s.reachable[j.dir] = claude.PointerTarget(j.index) != ""
+		for _, t := range j.tasks {
+			delete(s.shelves, shelfPath(j.dir, t.shelf))
+		}
+	}
+	return outcomes, err
 }
 
 // Preview implements [sink.Previewer].
 func (s *Sink) Preview(ctx context.Context, changes []sink.Change) ([]sink.Outcome, error) {
-	return s.run(ctx, changes, func(j *job, _ int) error { return j.preview() })
+	_, outcomes, err := s.run(ctx, changes, func(j *job, _ int) error { return j.preview() })
+	return outcomes, err
 }
 
-func (s *Sink) run(ctx context.Context, changes []sink.Change, do func(j *job, number int) error) ([]sink.Outcome, error) {
+func (s *Sink) run(ctx context.Context, changes []sink.Change, do func(j *job, number int) error) ([]*job, []sink.Outcome, error) {
 	outcomes := make([]sink.Outcome, len(changes))
 	jobs, failure := s.assign(changes, outcomes)
 	failures := make([]error, len(jobs))
@@ -85,9 +99,7 @@ func (s *Sink) run(ctx context.Context, changes []sink.Change, do func(j *job, n
 	_ = group.Wait() // the errors are in failures
 
 	for i, j := range jobs {
-		if j.previewed != nil {
-			s.previewed[j.dir] = j.previewed
-		}
+		s.indexes[j.dir] = j.index
 		for _, task := range j.tasks {
 			if task.outcome != nil {
 				task.report(failures[i])
@@ -97,7 +109,7 @@ func (s *Sink) run(ctx context.Context, changes []sink.Change, do func(j *job, n
 			failure = fmt.Errorf("update Claude Code's memory in %s: %w; mend that and run again", j.dir, failures[i])
 		}
 	}
-	return outcomes, cmp.Or(ctx.Err(), failure)
+	return jobs, outcomes, cmp.Or(ctx.Err(), failure)
 }
 
 // A task is one change in one memory folder.
@@ -133,7 +145,7 @@ func (s *Sink) assign(changes []sink.Change, outcomes []sink.Outcome) ([]*job, e
 	jobs := map[string]*job{}
 	add := func(dir string, t task) {
 		if jobs[dir] == nil {
-			jobs[dir] = &job{dir: dir, inProjects: filepath.Dir(filepath.Dir(dir)) == s.home.ProjectsDir()}
+			jobs[dir] = &job{dir: dir, inProjects: s.places.inProjects(dir)}
 		}
 		jobs[dir].tasks = append(jobs[dir].tasks, &t)
 	}
