@@ -15,8 +15,10 @@ func isGroupTitle(title string) bool { return groupTitle().MatchString(title) }
 // TaskGroups returns the sections of a MEMORY.md, each of which is a note: its
 // task groups, and any text outside them. It returns none for a file without a
 // task group, which is one note.
-func TaskGroups(raw []byte) []Section {
-	sections := split(textOf(raw), 1, isGroupTitle)
+func TaskGroups(raw []byte) []Section { return splitHandbook(textOf(raw)) }
+
+func splitHandbook(text string) []Section {
+	sections := split(text, 1, isGroupTitle)
 	if !slices.ContainsFunc(sections, func(s Section) bool { return isGroupTitle(s.Title) }) {
 		return nil
 	}
@@ -30,7 +32,7 @@ func (r *reader) handbook(tree *scan.Tree, file scan.Document) ([]scan.Document,
 		return nil, err
 	}
 	evidence := newEvidence(tree, imported)
-	groups := TaskGroups(file.Raw)
+	groups := splitHandbook(r.splittable(file.Raw))
 	if groups == nil {
 		basis := evidence.basis(textOf(file.Raw))
 		if basis.onlyImports() {

@@ -124,7 +124,6 @@ func (r *reader) read(tree *scan.Tree, rel string) ([]scan.Document, error) {
 		return nil, err
 	}
 	file.Claim = project.Claim{UserWide: true}
-	file.Derived = true // a key leaves out the root, so it is no path in the folder
 	switch role {
 	case Handbook:
 		return r.handbook(tree, file)

@@ -71,6 +71,7 @@ func (r *reader) rollout(file scan.Document) ([]scan.Document, error) {
 		file.Modified = parsed.updated
 	}
 	if parsed.header != "" {
+		file.Derived = true
 		file.Raw = []byte("---\n" + strings.TrimSuffix(parsed.header, "\n") + "\n---\n" + parsed.body)
 	}
 	return []scan.Document{file}, nil

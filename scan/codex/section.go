@@ -66,31 +66,27 @@ func lazy(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
-var privateSpan = lazy(`(?is)<private>.*?</private>`)
-
-func privateSpans(text string) [][]int {
-	if !strings.Contains(text, "</p") && !strings.Contains(text, "</P") {
-		return nil // far quicker than the search
+// splittable returns a file's text with its private spans already masked: once
+// cut in two, the end of a span would pass for public.
+func (r *reader) splittable(raw []byte) string {
+	text := textOf(raw)
+	if strings.Contains(strings.ToLower(text), "<private") {
+		text, _ = r.masker.Mask(text)
 	}
-	return privateSpan().FindAllStringIndex(text, -1)
+	return text
 }
 
 // split cuts text at headings down to maxLevel, and at each expected heading.
 //
 // It is not a Markdown parser, on purpose: an expected heading counts even
 // after a code fence that a model left open, or one project's text would join
-// another's. No cut falls inside a private span, which the masker must see whole.
+// another's.
 func split(text string, maxLevel int, expected func(title string) bool) []Section {
-	private := privateSpans(text)
 	var sections []Section
 	current, start, offset, number, fenced := Section{Line: 1}, 0, 0, 0, false
 	for line := range strings.Lines(text) {
 		number++
-		for len(private) > 0 && private[0][1] <= offset {
-			private = private[1:]
-		}
-		hidden := len(private) > 0 && private[0][0] < offset
-		if level, title := heading(line); level > 0 && !hidden && (expected(title) || level <= maxLevel && !fenced) {
+		if level, title := heading(line); level > 0 && (expected(title) || level <= maxLevel && !fenced) {
 			if current.Text = text[start:offset]; current.Text != "" {
 				sections = append(sections, current)
 			}
@@ -104,17 +100,9 @@ func split(text string, maxLevel int, expected func(title string) bool) []Sectio
 	return append(sections, current)
 }
 
-// maskedTitle masks the heading together with its section where a private span
-// or a key block may start in one and end in the other.
 func (r *reader) maskedTitle(s Section) string {
-	if !strings.Contains(s.Title, "<") && !strings.Contains(s.Title, "---") {
-		masked, _ := r.masker.Mask(strings.ToValidUTF8(s.Title, "?"))
-		return masked
-	}
-	masked, _ := r.masker.Mask(strings.ToValidUTF8(s.Text[:min(len(s.Text), scan.MaxNoteBytes)], "?"))
-	first, _, _ := strings.Cut(masked, "\n")
-	_, title := heading(first)
-	return title
+	masked, _ := r.masker.Mask(strings.ToValidUTF8(s.Title, "?"))
+	return masked
 }
 
 // slug makes a part of a key from text that is already masked.
@@ -140,8 +128,8 @@ func (c *cutter) cut(s Section, maskedTitle string) scan.Document {
 	}
 	doc := c.file
 	doc.Key, doc.Title, doc.Err = c.dir+"/"+name+".md", maskedTitle, s.Problem()
+	doc.Raw, doc.Derived = []byte(s.Text), true
 	// Blank lines at the end come and go as sections are reordered.
-	doc.Raw = []byte(s.Text)
 	if end := len(strings.TrimRight(s.Text, " \t\r\n")); strings.Contains(s.Text[end:], "\n") {
 		doc.Raw = doc.Raw[:end+strings.Index(s.Text[end:], "\n")+1]
 	}

@@ -96,7 +96,7 @@ func looksLikeRoot(dir string) bool {
 		return true
 	}
 	doc, err := tree.Read(summaryFile, scan.MaxNoteBytes)
-	return err == nil && slices.ContainsFunc(splitSummary(doc.Raw), func(s Section) bool { return isIndexTitle(s.Title) })
+	return err == nil && slices.ContainsFunc(splitSummary(textOf(doc.Raw)), func(s Section) bool { return isIndexTitle(s.Title) })
 }
 
 func isDir(path string) bool {

@@ -155,6 +155,7 @@ func TestEveryKindOfFileHoweverItIsSaved(t *testing.T) {
 				t.Errorf("%s holds the index or an echo:\n%s", doc.Key, text)
 			}
 			same(t, strings.HasPrefix(doc.Key, rolloutDir), doc.Expires)
+			same(t, !strings.HasSuffix(filepath.ToSlash(doc.Path), doc.Key), doc.Derived)
 		}
 	}
 }
@@ -276,9 +277,9 @@ func FuzzRead(f *testing.F) {
 			}
 		}
 		var joined strings.Builder
-		for _, section := range splitSummary([]byte(text)) {
+		for _, section := range splitSummary(text) {
 			joined.WriteString(section.Text)
 		}
-		same(t, textOf([]byte(text)), joined.String())
+		same(t, text, joined.String())
 	})
 }

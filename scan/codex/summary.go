@@ -29,12 +29,12 @@ func sectionType(title string) string {
 
 func isSummaryTitle(title string) bool { return sectionType(title) != "" || isIndexTitle(title) }
 
-func splitSummary(raw []byte) []Section { return split(textOf(raw), 2, isSummaryTitle) }
+func splitSummary(text string) []Section { return split(text, 2, isSummaryTitle) }
 
 // summary returns the user-wide sections of memory_summary.md. The index is
 // left out, since it describes every project.
 func (r *reader) summary(file scan.Document) []scan.Document {
-	sections := splitSummary(file.Raw)
+	sections := splitSummary(r.splittable(file.Raw))
 	if !slices.ContainsFunc(sections, func(s Section) bool { return isSummaryTitle(s.Title) }) {
 		return []scan.Document{file}
 	}
@@ -61,9 +61,6 @@ func (r *reader) summary(file scan.Document) []scan.Document {
 
 // withoutImports drops the bullets that Codex marked as another agent's.
 func withoutImports(text string) string {
-	if privateSpans(text) != nil {
-		return text // a dropped line might hold one end of the span
-	}
 	var kept strings.Builder
 	for line := range strings.Lines(text) {
 		if !strings.HasPrefix(strings.TrimSpace(line), "- ") || !citesImport(line) {

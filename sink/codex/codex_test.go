@@ -241,6 +241,8 @@ func TestLinksAreNotFollowed(t *testing.T) {
 	if c.must(err); outcomes[0].Status != sink.Parked || outcomes[1].Status != sink.Parked || outcomes[2].Status != sink.Done {
 		t.Errorf("got %+v", outcomes)
 	}
+	c.must(os.RemoveAll(c.path(shop)), os.Symlink(outside, c.path(shop)))
+	c.apply(sink.Unchanged, c.change(sink.Delete, "b.md"))
 	c.must(os.Symlink(outside, c.home.V1().Dir))
 	if _, err := New(c.home).Apply(t.Context(), []sink.Change{c.put("b.md", "badger")}); err == nil || New(c.home).Check(t.Context()) == nil {
 		t.Error("a linked root was accepted")

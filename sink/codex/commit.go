@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"memsync/scan/codex"
+	"memsync/sink/safefile"
 )
 
 // commit writes a receipt before its file and drops it after, so that no crash
@@ -47,7 +48,7 @@ func (d *draft) commit(ctx context.Context) error {
 func (d *draft) dropScopes(ctx context.Context) error {
 	for p := range d.thinned {
 		if holdsOnly(d.abs(p.dir), scopeFile) {
-			if err := d.files.Remove(p.dir + "/" + scopeFile); err != nil {
+			if err := d.files.Remove(p.dir + "/" + scopeFile); err != nil && !errors.Is(err, safefile.ErrBlocked) {
 				return err
 			}
 		}
