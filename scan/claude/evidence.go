@@ -24,6 +24,9 @@ type evidence struct {
 	Home string
 	// Roots maps each directory where a session started to its project's root.
 	Roots map[string]string
+	// Declined holds those where the user may have declined to trust the folder,
+	// as no session is known there. Their settings, which can name any folder, do not count.
+	Declined map[string]bool
 	// State is the stat of .claude.json.
 	State scan.Stat
 	// History is the stat of history.jsonl, and HistoryRead the offset of its first unread line.
@@ -60,15 +63,19 @@ func (f *Finder) readStateFile() {
 	}
 	f.seen.State, f.changed = stat, true
 	var state struct {
-		Projects map[string]struct{} `json:"projects"`
+		Projects map[string]struct {
+			Trusted bool `json:"hasTrustDialogAccepted"`
+		} `json:"projects"`
 	}
 	// A file caught half written gives nothing, and is read again when its stat changes.
 	if data, err := os.ReadFile(f.home.StateFile); err == nil {
 		_ = json.Unmarshal(bytes.TrimPrefix(data, byteOrderMark), &state)
 	}
-	for dir := range state.Projects {
-		if _, known := f.seen.Roots[dir]; !known {
-			f.addStart(dir)
+	for dir, entry := range state.Projects {
+		if _, known := f.seen.Roots[cleanStart(dir)]; !known {
+			if start := f.addStart(dir); !entry.Trusted {
+				f.seen.Declined[start] = true
+			}
 		}
 	}
 }
@@ -93,7 +100,7 @@ func (f *Finder) readHistory() {
 			Project string `json:"project"`
 		}
 		_ = json.Unmarshal(line, &entry) // a damaged line names no project
-		if _, known := f.seen.Roots[entry.Project]; !known {
+		if _, known := f.seen.Roots[entry.Project]; !known || f.seen.Declined[entry.Project] {
 			f.addStart(entry.Project)
 		}
 		if bytes.HasSuffix(line, []byte("\n")) {

@@ -2,7 +2,6 @@ package claude
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/binary"
 	"hash/crc32"
 	"maps"
@@ -31,7 +30,7 @@ type Finder struct {
 }
 
 // cacheFormat leads a cache, and is followed by a checksum.
-const cacheFormat = "claude1"
+const cacheFormat = "claude2"
 
 // NewFinder returns a finder that goes on from the result of [Finder.Cache].
 // With any other bytes it starts afresh.
@@ -41,7 +40,7 @@ func NewFinder(home Home, cache []byte) *Finder {
 	usable := bytes.HasPrefix(cache, cacheHeader(body)) && cbor.Unmarshal(body, &f.seen) == nil
 	if !usable || f.seen.Home != home.Dir {
 		f.cache = nil
-		f.seen = evidence{Home: home.Dir, Roots: map[string]string{}, Folders: map[string]*transcripts{}}
+		f.seen = evidence{Home: home.Dir, Roots: map[string]string{}, Declined: map[string]bool{}, Folders: map[string]*transcripts{}}
 	}
 	return f
 }
@@ -71,44 +70,43 @@ func (f *Finder) Discover(reg *project.Registry) scan.Discovery {
 		reg.Around(f.seen.Roots[start])
 	}
 
-	roots := maps.Clone(f.seen.Roots)
-	for _, root := range f.seen.Roots {
-		roots[root] = cmp.Or(roots[root], root)
-	}
+	visits := slices.Concat(f.trustedStarts(), reg.FolderPaths(withSettings))
 	paths := newResolver(&f.seen, reg)
 	for _, name := range names {
-		found := reg.FolderPaths(name)
-		if s.hasMemory(name) {
-			known := len(found)
-			if found = paths.resolve(name); len(found) > known {
-				reg.Around(found[0])
-			}
-			s.addProject(name, found)
+		if !s.hasMemory(name) {
+			continue
 		}
-		for _, path := range found {
-			roots[path] = cmp.Or(roots[path], path)
+		known := len(reg.FolderPaths(name))
+		found := paths.resolve(name)
+		if len(found) > known {
+			reg.Around(found[0])
 		}
+		s.addProject(name, found)
+		visits = append(visits, found...)
 	}
 
 	s.Landmarks = append(s.Landmarks, f.home.SettingsFile())
 	s.addUserAgents()
-	for _, start := range slices.Sorted(maps.Keys(roots)) {
-		if s.visit(start, roots[start]) {
-			remember(reg, filepath.Base(f.home.ProjectDir(start)), start)
-		}
+	slices.Sort(visits)
+	for _, start := range slices.Compact(visits) {
+		s.visit(start)
 	}
+	reg.RememberFolder(withSettings, slices.Sorted(maps.Keys(s.named)))
 	for _, use := range s.finish() {
 		s.addSource(reg, use)
 	}
 	return s.Discovery
 }
 
-// remember has reg remember that sessions in path use the project folder called name.
-func remember(reg *project.Registry, name, path string) {
-	paths := reg.FolderPaths(name)
-	if at, found := slices.BinarySearch(paths, path); !found {
-		reg.RememberFolder(name, slices.Insert(paths, at, path))
+// trustedStarts returns the directories where sessions have run, and their roots.
+func (f *Finder) trustedStarts() []string {
+	dirs := make([]string, 0, 2*len(f.seen.Roots))
+	for start, root := range f.seen.Roots {
+		if !f.seen.Declined[start] {
+			dirs = append(dirs, start, root)
+		}
 	}
+	return dirs
 }
 
 // gather reads whatever is new in the files that name start directories.
@@ -127,15 +125,13 @@ func (f *Finder) gather(projects string, names []string) {
 
 // addStart records a directory where a session started, and returns it cleaned.
 func (f *Finder) addStart(dir string) string {
-	local := filepath.IsAbs(dir)
-	if local {
-		dir = spellings(runtime.GOOS, filepath.Clean(dir))[0]
-	}
+	dir = cleanStart(dir)
+	delete(f.seen.Declined, dir)
 	if dir == "" || f.fresh[dir] {
 		return dir
 	}
 	root, known := f.seen.Roots[dir]
-	if local && isDir(dir) {
+	if filepath.IsAbs(dir) && isDir(dir) {
 		root = project.Root(dir)
 	} else if !known {
 		root = dir
@@ -144,22 +140,29 @@ func (f *Finder) addStart(dir string) string {
 	return dir
 }
 
-// visit looks in a start directory for sub-agents and settings, and reports
-// whether the settings name a memory folder.
-func (s *survey) visit(start, root string) (named bool) {
+// cleanStart gives one spelling to a directory of this system.
+func cleanStart(dir string) string {
+	if !filepath.IsAbs(dir) {
+		return dir
+	}
+	return spellings(runtime.GOOS, filepath.Clean(dir))[0]
+}
+
+// visit looks in a start directory for sub-agents and settings.
+func (s *survey) visit(start string) {
 	if !filepath.IsAbs(start) {
-		return false
+		return
 	}
 	dir := filepath.Join(start, dotClaude)
 	if dir != s.home.Dir { // a session in the user's home finds the user's own agents there
 		s.RareLandmarks = append(s.RareLandmarks, dir)
 		if !exists(dir) {
-			return false
+			return
 		}
 		s.addProjectAgents(start, dir)
 	}
 	s.RareLandmarks = append(s.RareLandmarks, filepath.Join(dir, settingsName), filepath.Join(dir, localName))
-	return s.addStart(start, root)
+	s.addSettings(start)
 }
 
 func (s *survey) addSource(reg *project.Registry, use Use) {

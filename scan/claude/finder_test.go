@@ -185,6 +185,30 @@ func TestSettingsNameFolders(t *testing.T) {
 	m.want(map[string]string{m.path("pool"): pool, m.path("local"): "ambiguous"})
 }
 
+func TestAProjectsSettingCountsOnceASessionHasRunThere(t *testing.T) {
+	m := newMachine(t)
+	root := m.repo("app", "app")
+	write(t, m.path("app/.claude/settings.json"), `{"autoMemoryDirectory":`+asJSON(m.dir("Documents"))+"}")
+	write(t, m.home.StateFile, `{"projects":{`+asJSON(root)+`:{"hasTrustDialogAccepted":false}}}`)
+	m.want(map[string]string{})
+	transcript := m.transcript(Encode(root), root, "")
+	m.want(map[string]string{m.path("Documents"): app})
+
+	must(t, os.RemoveAll(filepath.Dir(transcript)))
+	m.cache = nil
+	m.want(map[string]string{m.path("Documents"): app})
+}
+
+func TestAFolderThatWasRenamedAfterItsProject(t *testing.T) {
+	m := newMachine(t)
+	old, moved := m.path("old"), m.path("moved")
+	memory := m.memory(Encode(moved))
+	m.transcript(Encode(moved), old, "")
+	m.want(map[string]string{memory: project.PathID(old)})
+	m.session(m.dir("moved"))
+	m.want(map[string]string{memory: project.PathID(moved)})
+}
+
 func TestSettingsThatClaudeCodeIgnores(t *testing.T) {
 	m := newMachine(t)
 	root := m.dir("app")

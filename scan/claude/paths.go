@@ -46,7 +46,10 @@ func (r *resolver) resolve(name string) []string {
 			return paths // guesses, which the next session there will settle
 		}
 	}
-	if folder := r.seen.Folders[name]; folder != nil && !encodesAny(paths, name) {
+	encodes := func(path string) bool { return slices.Contains(folderNames(path), name) }
+	if slices.ContainsFunc(paths, encodes) {
+		paths = slices.DeleteFunc(paths, func(path string) bool { return !encodes(path) })
+	} else if folder := r.seen.Folders[name]; folder != nil {
 		// CLAUDE_CODE_PROJECT_DIR_NAME gives names that no path encodes to.
 		for _, start := range folder.Starts {
 			paths = append(paths, r.seen.Roots[start])
@@ -56,10 +59,6 @@ func (r *resolver) resolve(name string) []string {
 	paths = slices.Compact(paths)
 	r.reg.RememberFolder(name, paths)
 	return paths
-}
-
-func encodesAny(paths []string, name string) bool {
-	return slices.ContainsFunc(paths, func(path string) bool { return slices.Contains(folderNames(path), name) })
 }
 
 // ancestorsNamed serves a repository that has gone, or is no longer the root that it was.

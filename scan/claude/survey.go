@@ -32,15 +32,12 @@ type Use struct {
 func (h Home) Uses(reg *project.Registry) ([]Use, error) {
 	s := newSurvey(h)
 	for _, name := range s.projectNames() {
-		paths := reg.FolderPaths(name)
 		if s.hasMemory(name) {
-			s.addProject(name, paths)
+			s.addProject(name, reg.FolderPaths(name))
 		}
-		for _, path := range paths {
-			if filepath.IsAbs(path) && exists(filepath.Join(path, dotClaude)) {
-				s.addStart(path, path)
-			}
-		}
+	}
+	for _, start := range reg.FolderPaths(withSettings) {
+		s.addSettings(start)
 	}
 	for _, problem := range s.Problems {
 		if _, skipped := errors.AsType[*scan.SkipError](problem.Err); !skipped {
@@ -57,7 +54,7 @@ type survey struct {
 	projects string
 	uses     []Use
 	byDir    map[string]int
-	// named maps a start directory to the folder that its own settings name, or "".
+	// named maps a start directory to the folder that its own settings name.
 	named map[string]string
 }
 
@@ -143,17 +140,22 @@ func (s *survey) addProject(name string, paths []string) {
 	use.Name, use.Paths = name, append(use.Paths, paths...)
 }
 
-// addStart records the folder that a start directory's own settings name, if any.
-func (s *survey) addStart(start, root string) (named bool) {
-	memory := s.home.configured(projectSettings(start, root)...)
-	if memory.Dir == "" || memory.Pooled {
-		return false
+// withSettings is the name, which no folder can have, under which the registry
+// remembers the directories whose settings name a memory folder. Claude Code
+// removes their project folders with the last transcript.
+const withSettings = "/autoMemoryDirectory"
+
+// addSettings records the folder that a start directory's own settings name, if any.
+func (s *survey) addSettings(start string) {
+	// Most name none, which spares looking for the root. The root's own settings get their own visit.
+	if s.home.configured(projectSettings(start, start)...).Dir == "" {
+		return
 	}
-	s.named[start] = memory.Dir
-	if use := s.use(memory.Dir); !slices.Contains(use.Paths, root) {
-		use.Paths = append(use.Paths, root)
+	if memory := s.home.MemoryFor(start); memory.Setting != "" && !memory.Pooled {
+		s.named[start] = memory.Dir
+		use := s.use(memory.Dir)
+		use.Paths = append(use.Paths, start)
 	}
-	return true
 }
 
 func (s *survey) finish() []Use {
@@ -164,6 +166,7 @@ func (s *survey) finish() []Use {
 	for i := range s.uses {
 		use := &s.uses[i]
 		slices.Sort(use.Paths)
+		use.Paths = slices.Compact(use.Paths)
 		use.Replaced = use.Name != "" && !use.Pooled && (pool != "" || len(use.Paths) > 0) &&
 			!slices.ContainsFunc(use.Paths, func(path string) bool {
 				return s.named[path] == use.Dir || s.named[path] == "" && pool == ""

@@ -120,12 +120,12 @@ func (p *plan) date() {
 // returns the parents of those.
 func (j *job) prune(p *plan) (parents []string) {
 	var dirs []string
-	for _, e := range p.edits {
-		if e.new == nil {
-			dirs = append(dirs, filepath.Dir(p.abs(e.rel)))
+	for _, t := range j.tasks {
+		if !t.put && !slices.Contains(dirs, p.abs(t.shelf)) {
+			dirs = append(dirs, p.abs(t.shelf))
 		}
 	}
-	if dirs = slices.Compact(dirs); p.pointer == "" {
+	if p.pointer == "" {
 		made := []string{j.dir, filepath.Dir(j.dir)}
 		dirs = append(append(dirs, p.root), made[:max(0, min(p.made.folders, len(made)))]...)
 	}

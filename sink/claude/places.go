@@ -23,7 +23,7 @@ type places struct {
 	uses func() ([]claude.Use, error)
 	// routes is by project ID.
 	routes map[string]route
-	// opened lists the memory folders that this round adds to uses.
+	// opened lists the memory folders that this round adds to the projects folder.
 	opened []string
 	// silenced holds the settings files that switch memory off in a project.
 	silenced []string
@@ -70,7 +70,11 @@ func (p *places) everywhere() route {
 	var r route
 	uses, _ := p.uses() // Apply reports the error
 	for _, use := range uses {
-		if !use.Replaced {
+		switch {
+		case use.Replaced:
+		case use.Name == "" && slices.ContainsFunc(use.Paths, func(start string) bool { return inRepositoryOf(start, use.Dir) }):
+			r.add(use.Dir, use.Dir+" is inside its project's repository, where user-wide notes could be committed")
+		default:
 			r.add(use.Dir, p.standing(use.Dir).obstacle)
 		}
 	}
@@ -78,6 +82,12 @@ func (p *places) everywhere() route {
 		r.add("", "Claude Code has no project on this machine to hold user-wide notes; start it once in any folder")
 	}
 	return r
+}
+
+func inRepositoryOf(start, dir string) bool {
+	checkout, found := project.Locate(start)
+	_, inside := project.Within(project.RealPath(dir), checkout.Top)
+	return found && inside
 }
 
 func (p *places) clones(to project.Project) route {
@@ -108,11 +118,10 @@ func (p *places) refusal(to project.Project, root string, memory claude.Memory) 
 	if memory.Pooled || use.Pooled {
 		return fmt.Sprintf("autoMemoryDirectory in %s has all projects share %s; set it for each project instead", p.home.SettingsFile(), memory.Dir)
 	}
-	projectDir := p.home.ProjectDir(root)
 	readers := use.Paths
 	if memory.Setting == "" {
-		readers = slices.Concat(readers, p.disk.Named(filepath.Base(projectDir)))
-	} else if _, err := os.Lstat(projectDir); err != nil {
+		readers = slices.Concat(readers, p.disk.Named(filepath.Base(p.home.ProjectDir(root))))
+	} else if !slices.Contains(use.Paths, root) {
 		// Claude Code asks before it obeys a repository, which could name any folder.
 		return fmt.Sprintf("%s moves the project's memory, and Claude Code has not run there yet; start it once in %s", memory.Setting, root)
 	}

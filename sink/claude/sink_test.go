@@ -164,6 +164,21 @@ func TestAProjectThatWeMakeGetsUserWideNotes(t *testing.T) {
 	}
 }
 
+func TestAFolderNamedByASetting(t *testing.T) {
+	w := newWorld(t)
+	app := w.project("app", "git@example.com:app")
+	write(t, filepath.Join(app.Path, ".claude/settings.json"), `{"autoMemoryDirectory":"~/app/notes"}`)
+	w.session(app)
+	wantIn(t, w.apply(sink.Waiting, w.put(project.UserWide, "u.md", "Personal.")), "could be committed")
+	w.apply(sink.Done, w.put(app, "a.md", "Aardvark."))
+	wantIn(t, read(t, filepath.Join(app.Path, "notes", claude.IndexName)), "memsync/INDEX.md")
+
+	must(t, os.RemoveAll(w.home.ProjectDir(app.Path))) // as when its transcripts have expired
+	if w.apply(sink.Done, w.remove(sink.Forget, app, "a.md")); w.holding("Aardvark.") > 0 {
+		t.Errorf("left behind: %v", w.files())
+	}
+}
+
 func TestEachCloneGetsTheNote(t *testing.T) {
 	w := newWorld(t)
 	first, second := w.project("first", "git@example.com:app"), w.project("second", "https://example.com/app.git")
