@@ -62,9 +62,10 @@ func connect(path string) (*database, error) {
 	return &database{DB: db, path: path}, nil
 }
 
-// open fails with fs.ErrNotExist when there is no store.
+// open fails with fs.ErrNotExist when there is no store. A link that leads
+// nowhere, as to a disk that is not mounted, is another error.
 func open(path string) (*database, error) {
-	if _, err := os.Stat(path); err != nil {
+	if _, err := os.Lstat(path); err != nil {
 		return nil, err
 	}
 	db, err := connect(path)

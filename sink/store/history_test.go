@@ -95,7 +95,7 @@ func TestAnInterruptedForgetIsFinished(t *testing.T) {
 
 type wordMasker string
 
-func (m wordMasker) Fingerprint() string { return "one word" }
+func (m wordMasker) Fingerprint() string { return fmt.Sprintf("%x", string(m)) }
 
 func (m wordMasker) Mask(text string) (string, int) {
 	return strings.ReplaceAll(text, string(m), "[REDACTED]"), strings.Count(text, string(m))
@@ -117,6 +117,19 @@ func TestNewRulesMaskEveryRevision(t *testing.T) {
 	want(t, f.find(Query{Text: "walrus"}), "a.md")
 	if revisions, _ := f.reader().Revisions(t.Context(), f.ref("gone.md").ID()); revisions[0].Masked != 1 {
 		t.Errorf("got %+v, want one masked value", revisions)
+	}
+}
+
+func TestMasksMayTakeANotePastTheSizeLimit(t *testing.T) {
+	f := newFixture(t)
+	f.apply(f.put("a.md", "\uFEFFqx7pw "+strings.Repeat("é ", scan.MaxNoteBytes/3-5)+"zz9pw"))
+	for _, secret := range []wordMasker{"qx7pw", "zz9pw"} {
+		f.masker = secret
+		f.finish()
+		f.wantNoBytes(string(secret))
+	}
+	if text := f.history("a.md")[0]; !strings.HasPrefix(text, "\uFEFF[REDACTED] é") || !strings.HasSuffix(text, "é [REDACTED]") {
+		t.Errorf("got %.20q…%q", text, text[len(text)-20:])
 	}
 }
 

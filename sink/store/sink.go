@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 
 	"memsync/scan"
 	"memsync/scan/project"
@@ -39,8 +40,8 @@ func (s *Sink) exists() (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	// Without spilling, readers wait only while a batch is being committed.
-	if _, err := db.Exec(`PRAGMA synchronous = EXTRA; PRAGMA cache_spill = 4096`); err != nil {
+	// A batch of up to 1000 pages stays in memory, so readers wait only for its commit.
+	if _, err := db.Exec(`PRAGMA synchronous = EXTRA; PRAGMA cache_spill = 1000`); err != nil {
 		return false, errors.Join(err, db.Close())
 	}
 	s.db = db
@@ -71,6 +72,9 @@ func (s *Sink) apply(ctx context.Context, changes []sink.Change) ([]sink.Outcome
 		return nil, err
 	}
 	if !exists {
+		if !slices.ContainsFunc(changes, func(c sink.Change) bool { return c.Op == sink.Put }) {
+			return onEmptyStore(changes), nil
+		}
 		if err := create(s.path, s.masker.Fingerprint()); err != nil {
 			return nil, err
 		}
@@ -103,12 +107,17 @@ func (s *Sink) apply(ctx context.Context, changes []sink.Change) ([]sink.Outcome
 	return outcomes, s.scrub(ctx)
 }
 
-// Preview says what Apply would answer.
-func (s *Sink) Preview(ctx context.Context, changes []sink.Change) ([]sink.Outcome, error) {
+func onEmptyStore(changes []sink.Change) []sink.Outcome {
 	outcomes := make([]sink.Outcome, len(changes))
 	for i, change := range changes {
 		outcomes[i].Status = held{}.statusOf(change)
 	}
+	return outcomes
+}
+
+// Preview says what Apply would answer.
+func (s *Sink) Preview(ctx context.Context, changes []sink.Change) ([]sink.Outcome, error) {
+	outcomes := onEmptyStore(changes)
 	return outcomes, s.ifExists("read", func() error {
 		return s.db.read(ctx, func(t *transaction) error {
 			for i, change := range changes {

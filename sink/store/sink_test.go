@@ -41,6 +41,7 @@ func (f *fixture) readEveryWay() error {
 func TestReadingChangesNothing(t *testing.T) {
 	f := newFixture(t)
 	must(t, f.readEveryWay())
+	f.apply(f.change(sink.Forget, "a.md"))
 	if _, err := Open(f.path); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("Open of a missing store: %v", err)
 	}
@@ -96,6 +97,17 @@ func TestAStrangeFileIsLeftAlone(t *testing.T) {
 				t.Error("the file was changed")
 			}
 		})
+	}
+}
+
+func TestALinkToAMissingStoreIsNotReplaced(t *testing.T) {
+	f := newFixture(t)
+	f.path = filepath.Join(t.TempDir(), "memory.db")
+	if err := os.Symlink(filepath.Join(t.TempDir(), "unmounted", "memory.db"), f.path); err != nil {
+		t.Skip(err)
+	}
+	if f.try(f.put("a.md", "aardvark")) == nil {
+		t.Error("a new store took the link's place")
 	}
 }
 

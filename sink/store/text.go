@@ -45,6 +45,14 @@ func (t *storedText) raw() ([]byte, error) {
 	return raw, nil
 }
 
+func (t *storedText) decoded() (string, error) {
+	raw, err := t.raw()
+	if err != nil {
+		return "", err
+	}
+	return scan.Decode(raw)
+}
+
 // gistOf leaves out the title, which may be only a file's name, and the stamps in the frontmatter.
 func gistOf(note *scan.Note) string {
 	sum := blake3.Sum256([]byte(note.Description + "\x00" + strings.TrimSpace(note.Body)))

@@ -1,0 +1,131 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/zeebo/blake3"
+
+	"memsync/scan"
+)
+
+// remaskBatch bounds the notes in memory, and how long readers wait.
+const remaskBatch = 500
+
+const byteOrderMark = "\uFEFF"
+
+// remask puts all stored text through the masker, unless it has been through its rules.
+func (s *Sink) remask(ctx context.Context) error {
+	var masking string
+	var last int64
+	err := s.db.QueryRow(`SELECT masking, (SELECT coalesce(max(number), 0) FROM notes) FROM settings`).Scan(&masking, &last)
+	if err != nil || masking == s.masker.Fingerprint() {
+		return err
+	}
+	for first := int64(1); first <= last; first += remaskBatch {
+		err := s.write(ctx, func(w *writer) error {
+			for number := first; number < first+remaskBatch; number++ {
+				if err := w.remaskNote(number, s.masker); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	_, err = s.db.Exec(`UPDATE settings SET masking = ?`, s.masker.Fingerprint())
+	return err
+}
+
+func (w *writer) remaskNote(number int64, masker scan.Masker) error {
+	var (
+		note     scan.Note
+		latest   int64
+		indexed  entry
+		metadata string
+	)
+	err := w.get(`SELECT latest, coalesce(entry, 0), key, path, title, subtitle, type, metadata FROM notes WHERE number = ?`,
+		[]any{number}, &latest, &indexed, &note.Key, &note.Path, &note.Title, &note.Description, &note.Type, &metadata)
+	if err != nil || latest == 0 {
+		return err
+	}
+	var fields map[string]string
+	if err := json.Unmarshal([]byte(metadata), &fields); err != nil {
+		return fmt.Errorf("%w (%w)", errDamaged, err)
+	}
+	remasked, err := w.remaskRevisions(number, masker)
+	if err != nil {
+		return err
+	}
+	// These may come from outside the text, as a title does from a file's name.
+	session, secrets := fields[sessionField], 0
+	for _, value := range []*string{&note.Key, &note.Path, &note.Title, &note.Type, &session} {
+		var count int
+		*value, count = masker.Mask(*value)
+		secrets += count
+	}
+	if secrets == 0 && len(remasked) == 0 {
+		return nil
+	}
+	var text storedText
+	if err := w.get(`SELECT `+textColumns+` FROM revisions r WHERE number = ?`, []any{latest}, text.columns()...); err != nil {
+		return err
+	}
+	// A secret may be known only by its surroundings, which the old title has
+	// lost, so the head is read again. Masks may have taken the text past the size limit.
+	current, err := text.decoded()
+	if err != nil {
+		return err
+	}
+	start := strings.ToValidUTF8(current[:min(len(current), scan.MaxNoteBytes)], "")
+	fresh, err := scan.NewNote(nil, scan.Document{Key: note.Key, Raw: []byte(start), Type: note.Type, SessionID: session, Index: true}, masker)
+	if err != nil {
+		return err
+	}
+	fresh.Body = text.narrative
+	if remasked[latest] == nil {
+		fresh.Title = note.Title
+	}
+	if indexed != 0 {
+		w.index.remove(indexed)
+		w.index.add(indexed, fresh)
+	}
+	return errors.Join(w.demandScrub(), w.exec(
+		`UPDATE notes SET key = ?, path = ?, title = ?, subtitle = ?, type = ?, metadata = ?, gist = ? WHERE number = ?`,
+		note.Key, note.Path, fresh.Title, fresh.Description, fresh.Type, metadataOf(fresh), gistOf(fresh), number))
+}
+
+// remaskRevisions returns the revisions of a note that held secrets, by row.
+func (w *writer) remaskRevisions(note int64, masker scan.Masker) (map[int64]*scan.Note, error) {
+	remasked := map[int64]*scan.Note{}
+	err := w.each(`SELECT r.number, `+textColumns+` FROM revisions r WHERE note = ?`, []any{note}, func(rows *sql.Rows) error {
+		var number int64
+		var text storedText
+		if err := rows.Scan(append([]any{&number}, text.columns()...)...); err != nil {
+			return err
+		}
+		old, err := text.decoded()
+		if masked, count := masker.Mask(old); count > 0 && masked != old {
+			_, body := scan.SplitFrontmatter(masked)
+			if bytes.HasPrefix(text.head, []byte(byteOrderMark)) {
+				masked = byteOrderMark + masked
+			}
+			remasked[number] = &scan.Note{Raw: []byte(masked), Hash: blake3.Sum256([]byte(masked)), Body: body, Masked: count}
+		}
+		return err
+	})
+	for number, masked := range remasked {
+		text := textOf(masked)
+		err = errors.Join(err, w.exec(`
+			UPDATE revisions SET masked = masked + ?, content_hash = ?, head_is_whole = ?, head = ?, narrative = ? WHERE number = ?`,
+			masked.Masked, text.hash, text.headIsWhole, text.head, text.narrative, number))
+	}
+	return remasked, err
+}
