@@ -53,6 +53,12 @@ func BenchmarkLargeHome(b *testing.B) {
 			}
 		})
 	}
+	b.Run("sweep", func(b *testing.B) {
+		w := following(b, Options{})
+		for b.Loop() {
+			w.forest.sweep()
+		}
+	})
 	b.Run("save to report", func(b *testing.B) {
 		w := following(b, Options{})
 		for b.Loop() {

@@ -172,6 +172,8 @@ func converge(f fixture, random *rand.Rand) {
 				f.write(strings.TrimPrefix(pick(), f.root) + "/x")
 			}
 		}
+		// Polling promises nothing for a whole tree that comes and goes within a tick.
+		f.report(func() Change { return f.poll(0, false) })
 		if slices.ContainsFunc(trees, behind) {
 			f.await(fmt.Sprint("the edits of round ", round), func(change Change) bool {
 				reread(change)

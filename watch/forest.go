@@ -67,6 +67,13 @@ func (f *forest) takeDirty() []string {
 	return dirs
 }
 
+func (f *forest) entries() (count int) {
+	for _, t := range f.trees {
+		count += t.entries
+	}
+	return count
+}
+
 func (f *forest) follow(trees []Tree) {
 	wanted := make(map[string]Tree, len(trees))
 	for _, want := range trees {
@@ -99,7 +106,8 @@ func (f *forest) plant(t *tree) {
 	t.polled = t.real != "" && (f.watches == nil || !mayWatch(t.real))
 	found := map[string]bool{}
 	if !t.polled {
-		for folder := range t.walk {
+		t.entries = 0
+		for folder, list := range t.walk {
 			err := f.watches.add(folder, t)
 			if errors.Is(err, fs.ErrNotExist) && folder != t.real {
 				continue // its parent's watch tells of that
@@ -112,6 +120,7 @@ func (f *forest) plant(t *tree) {
 				break
 			}
 			found[folder] = true
+			t.entries += len(list())
 		}
 	}
 	f.release(t, found)

@@ -25,8 +25,9 @@ type tree struct {
 	// stale says that the watches no longer match the folders.
 	stale bool
 	// A polled tree has no watches, and a digest of its entries instead.
-	polled  bool
-	digest  uint64
+	polled bool
+	digest uint64
+	// entries counts the files and folders, as of the last walk.
 	entries int
 }
 
@@ -90,14 +91,15 @@ func (t *tree) restat(seed maphash.Seed) bool {
 	before, now := t.digest, time.Now()
 	t.digest, t.entries = 0, 0
 	for folder, list := range t.walk {
+		// The folder's own times tell of a file that came and went between two
+		// polls, which the caller's scan may have met.
+		t.digest += maphash.Comparable(seed, stamped{folder, pathStamp(folder).at(now)})
 		for _, entry := range list() {
 			t.entries++
-			item := stamped{path: folder + string(filepath.Separator) + entry.Name()}
-			// A folder's own times move with every temporary file in it.
 			if !entry.IsDir() {
-				item.stamp = entryStamp(item.path, entry).at(now)
+				path := folder + string(filepath.Separator) + entry.Name()
+				t.digest += maphash.Comparable(seed, stamped{path, entryStamp(path, entry).at(now)})
 			}
-			t.digest += maphash.Comparable(seed, item)
 		}
 	}
 	return t.digest != before

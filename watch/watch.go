@@ -58,6 +58,9 @@ type timing struct {
 
 const (
 	rareTicks = 10
+	// A sweep costs the caller a look at every file, so large targets get fewer:
+	// no more than this many files a tick, on average.
+	sweptPerTick = 33
 	// A tick that the wall clock puts this far from its time follows a suspend
 	// or a change of the clock.
 	clockJump = 5 * time.Second
@@ -85,6 +88,7 @@ type Watcher struct {
 	targets   Targets
 	forest    *forest
 	landmarks landmarks
+	lastSweep int // a count of ticks
 }
 
 // New returns a Watcher with no targets. It polls whatever the system will not
@@ -210,14 +214,20 @@ func (w *Watcher) readEvents() Change {
 }
 
 func (w *Watcher) poll(ticks int, jumped bool) Change {
-	change := Change{All: jumped || ticks%w.timing.sweepTicks == 0}
+	change := Change{All: jumped || w.sweepIsDue(ticks)}
 	change.Landmark = w.landmarks.poll(change.All || ticks%rareTicks == 0)
 	if change.All {
+		w.lastSweep = ticks
 		w.forest.sweep()
 	} else {
 		w.forest.poll(ticks, change.Landmark)
 	}
 	return change
+}
+
+func (w *Watcher) sweepIsDue(ticks int) bool {
+	waited := ticks - w.lastSweep
+	return waited >= w.timing.sweepTicks && waited >= w.forest.entries()/sweptPerTick
 }
 
 // publish sends change with the trees that are dirty. It never blocks: it is

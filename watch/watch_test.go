@@ -115,7 +115,14 @@ func (f fixture) settle() {
 		select {
 		case <-f.Changes():
 		case <-time.After(calm):
-			return
+			// On a busy machine the pause may only mean that the watcher has not run.
+			f.report(f.readEvents)
+			if f.timing.tick < calm {
+				f.report(func() Change { return f.poll(0, false) })
+			}
+			if len(f.Changes()) == 0 {
+				return
+			}
 		}
 	}
 }
@@ -196,14 +203,18 @@ func TestWhatIsLeftOut(t *testing.T) {
 		f.link("elsewhere", "a/link")
 		f.Follow(Targets{Trees: []Tree{{Dir: f.path("a"), Except: []string{"skip", "later", "file"}}}})
 		f.settle()
-		for _, rel := range []string{
-			"a/.git/x", "a/skip/x", "a/later/x", "a/file", "elsewhere/x", "a/.new/x",
-			"a/.x.md.swp", "a/x.md~", "a/#x.md#", "a/x.tmp", "a/x.md.tmp.41.9f",
-		} {
-			f.write(rel)
+		for round := range 2 {
+			for _, rel := range []string{
+				"a/.git/x", "a/skip/x", "a/later/x", "a/file", "elsewhere/x", "a/.new/x",
+				"a/.x.md.swp", "a/x.md~", "a/#x.md#", "a/x.tmp", "a/x.md.tmp.41.9f",
+			} {
+				f.write(rel)
+			}
+			if round == 0 && f.forest.watches == nil {
+				f.expect("a") // polling sees only that the folder's names changed
+			}
+			f.expectNothing()
 		}
-		f.remove("a/x.tmp")
-		f.expectNothing()
 		f.write("a/sub/skip/x")
 		f.expect("a")
 	})
@@ -300,6 +311,7 @@ func TestLinkedAndNestedTrees(t *testing.T) {
 func TestTwinTreesLeaveOutOnlyWhatBothDo(t *testing.T) {
 	inBothModes(t, func(f fixture) {
 		f.write("a/one/x")
+		f.write("a/both/x")
 		f.Follow(Targets{Trees: []Tree{{f.path("a"), []string{"both"}}, {f.path("a"), []string{"one", "both"}}}})
 		f.settle()
 		f.write("a/both/x")
@@ -406,6 +418,37 @@ func TestSweepMendsASilentWatch(t *testing.T) {
 	f.report(func() Change { return f.poll(f.timing.sweepTicks, false) })
 	f.expectAll()
 	f.write("a/x")
+	f.expect("a")
+}
+
+func TestLargeTargetsAreSweptLessOften(t *testing.T) {
+	t.Parallel()
+	pace := eventsOnly()
+	pace.sweepTicks = 2
+	f := newFixture(t, Options{}, pace)
+	for i := range 3 * sweptPerTick {
+		f.write(fmt.Sprint("a/", i))
+	}
+	f.follow("a")
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for tick := 1; tick <= 6; tick++ {
+		if got := f.poll(tick, false).All; got != (tick%3 == 0) {
+			t.Errorf("tick %d: All is %v", tick, got)
+		}
+	}
+}
+
+func TestPollingSeesAFileThatCameAndWent(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, Options{Poll: true}, eventsOnly())
+	f.write("a/x")
+	f.must(os.Chtimes(f.path("a/x"), time.Time{}, time.Unix(1, 0)))
+	f.must(os.Chtimes(f.path("a"), time.Time{}, time.Unix(1, 0)))
+	f.follow("a")
+	f.write("a/brief")
+	f.remove("a/brief")
+	f.report(func() Change { return f.poll(1, false) })
 	f.expect("a")
 }
 
