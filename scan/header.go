@@ -21,7 +21,10 @@ type HeaderValue struct {
 // LocateHeader finds the frontmatter that [SplitFrontmatter] reads. When there
 // is none it reports false, and sets Start if a header opens but never closes.
 func LocateHeader(text string) (header Header, ok bool) {
-	offset, ownerIndent := 0, -1
+	offset := 0
+	// Lines deeper than ownerIndent continue the last value. A key with no
+	// value beside it is pending, since its value may start on the next line.
+	ownerIndent, pendingIndent, pendingKey := -1, -1, ""
 	for line := range strings.Lines(text) {
 		start := offset
 		offset += len(line)
@@ -45,15 +48,20 @@ func LocateHeader(text string) (header Header, ok bool) {
 		default:
 			item := strings.TrimLeft(strings.TrimPrefix(content, "- "), " ")
 			key, value, isKey := cutKey(item)
-			ownerIndent = -1
-			switch {
-			case isKey && value != "" && (value[0] != '#' || !strings.EqualFold(key, "metadata")):
+			switch ownerIndent = -1; {
+			case isKey && (value == "" || value[0] == '#' && strings.EqualFold(key, "metadata")):
+				pendingIndent, pendingKey = len(line)-len(item), key
+				continue
+			case isKey:
 				ownerIndent = len(line) - len(item)
-				header.Values = append(header.Values, HeaderValue{key, end - len(value), end})
-			case !isKey && item != content:
-				ownerIndent = indentOf(line)
-				header.Values = append(header.Values, HeaderValue{"", end - len(item), end})
+			case item != content:
+				ownerIndent, value = indentOf(line), item
+			case pendingKey != "" && indentOf(line) > pendingIndent && content[0] != '#':
+				ownerIndent, key, value = pendingIndent, pendingKey, content
+			default:
+				continue
 			}
+			header.Values, pendingKey = append(header.Values, HeaderValue{key, end - len(value), end}), ""
 		}
 	}
 	return Header{Start: header.Start}, false

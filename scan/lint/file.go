@@ -34,7 +34,7 @@ type file struct {
 	name, description string
 	bodyHash          scan.Hash
 	wikilinks         []wikilink
-	// source is kept only for a file with links, which may be an index.
+	// source is kept only for an index or a file with links.
 	source *source
 }
 
@@ -111,10 +111,10 @@ func (f *file) checkNote(s *source, handbook bool) {
 	if !s.conflicted {
 		f.checkHeader(s, fields)
 	}
-	if strings.Contains(s.text, "](") || f.isIndex() {
+	f.wikilinks = wikilinksIn(s.safe)
+	if len(f.wikilinks) > 0 || strings.Contains(s.text, "](") || f.isIndex() {
 		f.source = s
 	}
-	f.wikilinks = wikilinksIn(s.safe)
 	if s.safe != s.text {
 		fields, _ = scan.SplitFrontmatter(s.safe)
 	}

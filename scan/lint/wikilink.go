@@ -16,12 +16,10 @@ import (
 // A wikilink is [[target]], which names a note by its name or its file.
 type wikilink struct {
 	target string
-	line   int
+	offset int
 }
 
 func wikilinksIn(note string) (links []wikilink) {
-	code := sync.OnceValue(func() spans { return codeIn(note) })
-	lines := lineCounter{text: note, line: 1}
 	for offset := 0; ; {
 		start := strings.Index(note[offset:], "[[")
 		if start < 0 {
@@ -35,8 +33,8 @@ func wikilinksIn(note string) (links []wikilink) {
 		target, _, _ := strings.Cut(note[offset:offset+end], "|")
 		target, _, _ = strings.Cut(strings.TrimSuffix(target, `\`), "#")
 		// Shell tests, character classes and nested lists have two brackets too.
-		if target != "" && !strings.ContainsAny(target[:1], " :") && !strings.ContainsAny(target, `,"$`+hidden) && !code().holds(offset) {
-			links = append(links, wikilink{target, lines.at(offset)})
+		if target != "" && !strings.ContainsAny(target[:1], " :") && !strings.ContainsAny(target, `,"$`+hidden) {
+			links = append(links, wikilink{target, offset})
 		}
 	}
 }
@@ -60,9 +58,17 @@ func checkWikilinks(files []*file) {
 		}
 	}
 	for _, f := range files {
-		for _, link := range f.wikilinks {
-			if !names[linkName(link.target)] && !f.folder.holds(link.target) && !f.folder.holds(link.target+".md") {
-				f.report(link.line, DeadWikilink, false, "[[%s]] matches no note's name or file; correct the link or write the note", link.target)
+		dead := slices.DeleteFunc(slices.Clone(f.wikilinks), func(link wikilink) bool {
+			return names[linkName(link.target)] || f.folder.holds(link.target) || f.folder.holds(link.target+".md")
+		})
+		if len(dead) == 0 {
+			continue
+		}
+		// Parsing the Markdown costs more than all else, so it waits until now.
+		code, lines := codeIn(f.source.safe), lineCounter{text: f.source.safe, line: 1}
+		for _, link := range dead {
+			if !code.holds(link.offset) {
+				f.report(lines.at(link.offset), DeadWikilink, false, "[[%s]] matches no note's name or file; correct the link or write the note", link.target)
 			}
 		}
 	}

@@ -33,8 +33,8 @@ var stems = func() (stems []stem) {
 		{stem{kind: "api-key", strength: vague, short: true}, "key,キー"},
 		{stem{kind: "secret", strength: likely}, "secret,シークレット"},
 		{stem{kind: "token", strength: likely}, "token,bearer,令牌,トークン,토큰"},
-		{stem{kind: "token", strength: credential}, "authorization,cookie:,_auth,授权码"},
-		{stem{kind: "token", strength: vague, short: true}, "auth,sig=,signature="},
+		{stem{kind: "token", strength: credential}, "authorization,cookie:,_auth,recovery code,backup code,授权码"},
+		{stem{kind: "token", strength: vague, short: true}, "auth,pat,seed,totp,sig=,signature="},
 	} {
 		for group.text = range strings.SplitSeq(group.texts, ",") {
 			stems = append(stems, group.stem)
@@ -53,6 +53,8 @@ type label struct {
 	variable bool
 	// doubtful is true for a word that has other meanings, such as "pass".
 	doubtful bool
+	// afterComma is true for a further item of a list, as in "user admin, pass hunter2".
+	afterComma bool
 }
 
 const maxName = 64
@@ -74,7 +76,7 @@ func readLabel(text string, stem stem, start, end int) (l label, ok bool) {
 		return l, false
 	}
 	qualifier := wordBefore(text, start)
-	joined := isLetter(at(text, start-1)) && (isLower(text[start]) || isUpper(text[start-1]))
+	joined := isAlnum(at(text, start-1)) && (isLower(text[start]) || !isLower(text[start-1]))
 	if stem.short && joined && !secretQualifiers.has(qualifier) && !strings.EqualFold(qualifier, "db") ||
 		at(text, start-1) == '1' || strings.HasSuffix(text[:skipBack(text, start, maxKind, isNameByte)], markerPrefix) {
 		return l, false
@@ -82,6 +84,7 @@ func readLabel(text string, stem stem, start, end int) (l label, ok bool) {
 	l.start, l.end = skipBack(text, start, maxName, isRunByte), skip(head(text, end+maxName), end, isRunByte)
 	name := text[l.start:l.end]
 	l.setting = len(strings.Trim(name, "_")) > end-start
+	l.afterComma = strings.HasSuffix(text[:l.start], ", ")
 	l.variable = count(name, isLower) == 0
 
 	switch {
@@ -102,6 +105,7 @@ func readLabel(text string, stem stem, start, end int) (l label, ok bool) {
 		return l, false
 	case plural && stem.strength != chosen, suffix != "" && !stages.has(lastWord) && !(l.variable && stem.strength == chosen):
 		l.strength = vague
+		return l, !l.doubtful
 	}
 	return l, true
 }
@@ -118,102 +122,4 @@ func wordBefore(text string, i int) string {
 		start--
 	}
 	return text[start:i]
-}
-
-// A link is how a value is joined to its label.
-type link int
-
-const (
-	nearby    link = iota // the token that CI uses, VALUE
-	adjacent              // token VALUE
-	qualified             // the token for CI is VALUE
-	stated                // the token is VALUE
-	assigned              // token: VALUE
-)
-
-// accepts weighs a label, a value and the link between them. The surer the
-// label and the link, the less the value has to look like a secret.
-func (l label) accepts(v value, link link) bool {
-	shape := shapeOf(v.text)
-	if link == nearby {
-		return shape == random && l.strength > vague && !l.doubtful && isLoneToken(v.text)
-	}
-	if l.doubtful {
-		return l.acceptsDoubtfully(v, link, shape)
-	}
-	switch shape {
-	case random:
-		return l.strength > vague || isLoneToken(v.text) || link >= stated && !isWordList(v.text)
-	case identifier:
-		long := len(v.text) > 12
-		return l.strength >= credential && (long || link >= stated) || l.strength == likely && long && link >= qualified
-	case mixed:
-		return l.acceptsMixed(v, link)
-	case word:
-		return l.acceptsWord(v, link)
-	default:
-		return false
-	}
-}
-
-func (l label) acceptsDoubtfully(v value, link link, shape shape) bool {
-	if l.text == "pin" {
-		return (l.variable || link == assigned) && len(v.text) >= 4 && len(v.text) <= 8 && all(v.text, isDigit) && v.endsClause
-	}
-	if link == qualified || shape < mixed || len(v.text) < 6 || strings.Contains(v.text, " ") {
-		return false
-	}
-	// Tests pass and compilers have passes, so that word needs the most.
-	return l.text != "pass" || link >= stated && shape != identifier &&
-		(hasSymbol(v.text) || v.endsClause && (all(v.text, isAlnum) || gibberish(v.text) >= 3))
-}
-
-func (l label) acceptsMixed(v value, link link) bool {
-	digits := all(v.text, isDigit)
-	spaces := strings.Contains(v.text, " ")
-	if l.strength == chosen {
-		if link >= stated {
-			return (!digits || len(v.text) >= 4 && (v.endsClause || len(v.text) >= 6)) && (!spaces || v.quote != '`')
-		}
-		return len(v.text) >= 6 && !spaces && (link == qualified || v.quote != 0 || v.endsClause || !digits)
-	}
-	switch {
-	case l.strength == vague || spaces:
-		return false
-	case l.strength == credential && l.setting && link == assigned:
-		return len(v.text) >= 6
-	case len(v.text) < 8 || digits && len(v.text) < 12:
-		return false
-	case l.strength == credential && link >= stated:
-		return true
-	}
-	return gibberish(v.text) >= 5 && !isWordList(v.text) || link >= qualified && (hasSymbol(v.text) || all(v.text, isAlnum))
-}
-
-func (l label) acceptsWord(v value, link link) bool {
-	if l.variable && l.setting && link == assigned && v.tight && l.strength >= credential {
-		return !ordinaryWords.has(v.text)
-	}
-	switch {
-	case v.quote == 0 && !v.endsClause, isOrdinary(v.text):
-		return false
-	case l.strength != chosen:
-		return l.strength == credential && link == assigned && l.setting && len(v.text) >= 8 && !strings.Contains(v.text, " ")
-	case v.quote == '`' && strings.ContainsAny(v.text, " _") && !strings.Contains(l.text, "phrase") && !isPassphrase(v.text):
-		return false
-	case link == assigned || v.quote != 0:
-		return true
-	}
-	return link == stated && len(v.text) >= 5 && (isLower(v.text[0]) || gibberish(v.text) > 0 || count(v.text, isUpper) > 1) ||
-		link == qualified && strings.Count(v.text, "-") >= 2
-}
-
-func hasSymbol(value string) bool { return strings.ContainsAny(value, "!@#$%^&*") }
-
-// isLoneToken reports whether value looks like a secret with little help from
-// its label: long, of mixed case, and not an object's id such as msg_01AbC.
-func isLoneToken(value string) bool {
-	prefix, _, isPrefixed := strings.Cut(value, "_")
-	return len(value) >= 20 && count(value, isUpper) > 2 && count(value, isLower) > 2 && count(value, isDigit) > 0 &&
-		!(isPrefixed && idPrefixes.has(prefix))
 }

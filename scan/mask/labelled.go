@@ -19,6 +19,9 @@ func (s *search) afterLabel(stem stem, start, end int) {
 	}
 	text := s.text
 	i := skipDecoration(text, l.end)
+	if l.strength > vague && !l.doubtful && (endsClause(text, i) || prepositions.has(wordAt(text, i))) {
+		s.tryBefore(l)
+	}
 	if next, link := readLink(text, l, i); link > adjacent {
 		if !s.tryLinked(l, next, link) {
 			s.tryFurther(l, next, false)
@@ -30,78 +33,24 @@ func (s *search) afterLabel(stem stem, start, end int) {
 		link = assigned
 	}
 	switch {
-	case isBlank(at(text, i-1)) && s.try(l, i, link):
-	case text[l.end-1] >= 0x80 && s.try(l, l.end, link): // Chinese and Japanese put no blank between
+	case at(text, i) == '(' && isCryptic(readValue(text, i+1, l).text) && s.try(l, i+1, link):
+	case (isBlank(at(text, i-1)) || at(text, i-1) >= 0x80) && s.try(l, i, link):
+	case text[l.end-1] >= 0x80 && s.try(l, l.end, link): // Chinese and Japanese put no blank before a quote
 	default:
 		s.tryFurther(l, i, true)
 	}
 }
 
-// skipDecoration passes the markup that closes a label, and the blanks after it.
-func skipDecoration(text string, i int) int {
-	text = head(text, i+maxReach)
-	for {
-		i = skip(text, i, func(b byte) bool { return oneOf(b, "*`\"'\\])") })
-		n := prefixLen(text[i:], "」", "】", "）", "”")
-		if n == 0 {
-			return skipBlanks(text, i)
-		}
-		i += n
-	}
-}
-
-func skipBlanks(text string, i int) int {
-	for {
-		i = skip(text, i, isBlank)
-		n := prefixLen(text[i:], "\u3000", "\u00a0")
-		if n == 0 {
-			return i
-		}
-		i += n
-	}
-}
-
-var (
-	assignments = []string{":=", "=>", "?=", "->", ":", "=", "|", "：", "＝", "→"}
-	statements  = []string{
-		"- ", "— ", "– ", "就是", "是", "为", "為", "改成了", "改成", "改为", "已改为", "修改为", "设置为", "设为", "重置为", "更新为",
-		"は", "が", "を", "는", "은",
-	}
-	valueField = lazily(`^["']?,?\s{1,40}["']?value["']? ?[:=]`)
-)
-
-// readLink reads what joins a label to its value at i, and returns where the value may start.
-func readLink(text string, l label, i int) (int, link) {
-	rest := text[i:]
-	switch {
-	case prefixLen(rest, "==", "::", "||") > 0:
-		return i, adjacent
-	case prefixLen(rest, assignments...) > 0:
-		return i + prefixLen(rest, assignments...), assigned
-	case at(rest, 0) == '>' && at(text, l.start-1) == '<' && strings.Contains(head(rest, maxValue), "</"):
-		return i + 1, assigned
-	case prefixLen(rest, statements...) > 0:
-		i = skipBlanks(text, i+prefixLen(rest, statements...))
-		return i + prefixLen(text[i:], ":", "：", "、"), stated
-	}
-	// A name and a value as two fields, as Kubernetes and XML have them.
-	if i < l.end+4 && strings.Contains(head(rest, 50), "value") {
-		if field := valueField().FindString(head(text[l.end:], 60)); field != "" {
-			return l.end + len(field), assigned
+// tryBefore masks the value of "VALUE is the password" and "use VALUE as the API key".
+func (s *search) tryBefore(l label) {
+	start := skipBack(s.text, l.start, 32, func(b byte) bool { return isLetter(b) || b == ' ' })
+	words := s.text[start:l.start]
+	if end := max(strings.LastIndex(words, " is the "), strings.LastIndex(words, " as the ")); end >= 0 {
+		from := skipBack(s.text, start+end, maxValue, isVisible)
+		if v := readValue(s.text, from, l); shapeOf(v.text) > word && l.accepts(v, adjacent) {
+			s.take(l, v)
 		}
 	}
-	link := adjacent
-	for range 5 {
-		end := skip(head(text, i+maxName), i, isLetter)
-		switch word := text[i:end]; {
-		case changes.has(word), word == "to":
-			link = stated
-		case !adverbs.has(word):
-			return i + prefixLen(text[i:], ":"), link
-		}
-		i = skip(text, end, isBlank)
-	}
-	return i, link
 }
 
 // tryLinked tries the value that follows a separator, in the forms that need one.
@@ -120,8 +69,8 @@ func (s *search) tryLinked(l label, i int, link link) bool {
 		return s.tryCookies(l, i)
 	case l.text == "authorization":
 		i += prefixLen(text[i:], `"`, "'", "`")
-		if end := skip(head(text, i+maxName), i, isLetter); at(text, end) == ' ' && authSchemes.has(text[i:end]) {
-			i = end + 1
+		if scheme := wordAt(text, i); at(text, i+len(scheme)) == ' ' && authSchemes.has(scheme) {
+			i += len(scheme) + 1
 		}
 	case l.kind == "password" && s.tryPair(l, i), l.strength == chosen && !l.doubtful && s.tryPassphrase(l, i):
 		return true
@@ -146,21 +95,18 @@ func nextLineValue(text string, i int) (int, bool) {
 // those words only say which secret is meant, a separator still counts.
 func (s *search) tryFurther(l label, i int, unlinked bool) {
 	text := head(s.text, l.end+maxReach)
-	first := text[i:skip(text, i, isLetter)]
-	qualifies := unlinked && (prepositions.has(first) || at(text, i) == '(' || at(text, i) >= 0x80)
-	if l.strength == vague && l.kind != "password" && !qualifies {
+	qualifies := unlinked && (prepositions.has(wordAt(text, i)) || at(text, i) == '(' || at(text, i) >= 0x80)
+	if l.doubtful || l.strength == vague && !qualifies {
 		return
 	}
 	for i < len(text) && !endsSentence(text, i) && markerLen(s.text[i:]) == 0 {
-		if !isAlnum(text[i]) || !isAlnum(at(text, i-1)) {
-			if qualifies && (isBlank(at(text, i-1)) || !isBlank(at(s.text, i)) && text[i] != '-' && !isDigit(at(text, i+1)) && at(text, i+1) != '/') {
-				if next, link := readLink(s.text, l, i); link > adjacent && s.tryLinked(l, next, qualified) {
-					return
-				}
+		if qualifies && mayLink(text, i) {
+			if next, link := readLink(s.text, l, i); link > adjacent && s.tryLinked(l, next, qualified) {
+				return
 			}
 		}
 		if !isAlnum(text[i]) {
-			qualifies = qualifies && !oneOf(text[i], ":=;|") && prefixLen(text[i:], "，", "：", "、") == 0
+			qualifies = qualifies && !oneOf(text[i], ":=;|") && prefixLen(text[i:], "，", "：", "、", "修复", "提交", "修正", "コミット") == 0
 			i++
 			continue
 		}
@@ -176,8 +122,16 @@ func (s *search) tryFurther(l label, i int, unlinked bool) {
 	}
 }
 
+// mayLink is false for a blank, and inside a name or an address such as db-2:5432.
+func mayLink(text string, i int) bool {
+	if isBlank(at(text, i-1)) || text[i] >= 0x80 {
+		return true
+	}
+	return oneOf(text[i], ":=|") && !isDigit(at(text, i+1))
+}
+
 func endsSentence(text string, i int) bool {
-	return text[i] == '\n' || oneOf(text[i], ".!?") && isSpace(at(text, i+1)) || text[i] >= 0x80 && strings.HasPrefix(text[i:], "。")
+	return text[i] == '\n' || text[i] == '.' && isSpace(at(text, i+1)) || text[i] >= 0x80 && strings.HasPrefix(text[i:], "。")
 }
 
 // try masks the value at i if the label accepts it.
@@ -267,36 +221,4 @@ func (s *search) tryCookies(l label, i int) (found bool) {
 		i += prefixLen(s.text[i:], "; ", ";")
 	}
 	return found
-}
-
-// inTableHeader masks the column under a label that heads a Markdown table.
-func (s *search) inTableHeader(l label) bool {
-	text := s.text
-	start := skipBack(text, l.start, maxValue, inLine)
-	end := lineEnd(head(text, l.end+maxValue), l.end)
-	if !oneOf(at(text, skip(head(text, end+maxReach), end, isSpace)), "|-:") || !strings.Contains(text[start:end], "|") {
-		return false
-	}
-	rule := text[end+1 : lineEnd(head(text, end+4*maxValue), end+1)]
-	if !strings.Contains(rule, "|") || !strings.Contains(rule, "-") || strings.Trim(rule, "|-: \t\r") != "" {
-		return false
-	}
-	if after := skipDecoration(text, l.end); !oneOf(at(text, after), "|(\r\n") {
-		return true
-	}
-	column := strings.Count(text[start:l.start], "|")
-	for row := lineEnd(text, end+1) + 1; row < len(text); row = lineEnd(text, row) + 1 {
-		line := text[row:lineEnd(text, row)]
-		if !strings.Contains(line, "|") || strings.Trim(line, "|-: \t\r") == "" {
-			break
-		}
-		cell := 0
-		for range column {
-			cell += strings.IndexByte(line[cell:], '|') + 1
-		}
-		if v := readValue(text, skip(text, row+cell, isBlank), l); l.accepts(v, stated) {
-			s.add(v.start, v.start+len(v.text), l.kind)
-		}
-	}
-	return true
 }

@@ -1,12 +1,19 @@
 package mask
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"os"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
+
+	"memsync/scan"
 )
 
 func newMasker(t testing.TB, options Options) *Masker {
@@ -74,6 +81,140 @@ func TestCases(t *testing.T) {
 					break
 				}
 			}
+		}
+	}
+}
+
+func TestKinds(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for text, want := range map[string]string{
+		"token: ghp_‹alnum 36›":      "token: [REDACTED:github-pat]",
+		"password: ‹alnum 9›1":       "password: [REDACTED:password]",
+		"API_KEY=‹alnum 20›":         "API_KEY=[REDACTED:api-key]",
+		"a <private>b⏎⏎# Still":      "a [REDACTED:private]",
+		"a `<private>b</private>` c": "a `[REDACTED:private]` c",
+	} {
+		if got, _ := newMasker(t, Options{}).Mask(expand(text, random)); got != want {
+			t.Errorf("%q became %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestFrontmatterStillParses(t *testing.T) {
+	const token = "ghp_‹alnum 36›"
+	for header, want := range map[string]string{
+		"description: " + token + " is the one":          "▒ is the one",
+		"description: " + token + ` isn't "it"⏎  at all`: `▒ isn't "it" at all`,
+		"description: use " + token + " here":            "use ▒ here",
+		`description: "` + token + `"`:                   "▒",
+		"description: >⏎  " + token + "⏎  folded":        "▒ folded",
+		"description:⏎  " + token + " below":             "▒ below",
+		"tags:⏎  - " + token + " one⏎description: d":     "d",
+		"metadata:⏎  password: ab12cd34⏎description: d":  "d",
+		`description: "a <private>b"⏎name: n`:            `"a ▒`,
+	} {
+		for _, lineEnd := range []string{"\n", "\r\n"} {
+			text := strings.ReplaceAll(expand("---⏎"+header+"⏎---⏎Body.⏎", rand.New(rand.NewPCG(1, 2))), "\n", lineEnd)
+			masked, _ := newMasker(t, Options{}).Mask(text)
+			var strict struct {
+				Description string
+				Tags        []string
+				Metadata    map[string]string
+			}
+			parts := strings.Split(masked, "---")
+			if err := yaml.Unmarshal([]byte(parts[1]), &strict); err != nil || len(parts) != 3 {
+				t.Fatalf("%q: %v", masked, err)
+			}
+			fields, body := scan.SplitFrontmatter(masked)
+			got := strings.TrimSpace(strict.Description)
+			if anyMarker.ReplaceAllString(got, "▒") != want || fields[len(fields)-1].Value != got || body == "" {
+				t.Errorf("%q has fields %v and body %q, want the description %q", masked, fields, body, want)
+			}
+		}
+	}
+}
+
+func TestOptions(t *testing.T) {
+	options := Options{
+		Patterns: []Pattern{{Kind: "badge", Regexp: `badge (\d+)`}, {Regexp: `ACME-\w+|RED\w+`}},
+		Allow:    []string{"hunter2", "ACME-demo"},
+	}
+	masker := newMasker(t, options)
+	got, count := masker.Mask("badge 42, ACME-x1, ACME-demo, password: hunter2")
+	if want := "badge [REDACTED:badge], [REDACTED:custom], ACME-demo, password: hunter2"; got != want || count != 2 {
+		t.Errorf("got %q and %d, want %q and 2", got, count, want)
+	}
+
+	reordered := Options{Patterns: options.Patterns, Allow: []string{"ACME-demo", "hunter2"}}
+	if masker.Fingerprint() != newMasker(t, reordered).Fingerprint() {
+		t.Error("the order of allowed values changed the fingerprint")
+	}
+	for _, other := range []Options{{Patterns: options.Patterns}, {Allow: options.Allow}} {
+		if masker.Fingerprint() == newMasker(t, other).Fingerprint() {
+			t.Errorf("%v has the same fingerprint", other)
+		}
+	}
+
+	for _, bad := range []Pattern{{"open", `(`}, {"empty", `x*`}, {"two words", `x`}} {
+		if _, err := New(Options{Patterns: []Pattern{bad}}); err == nil || !strings.Contains(err.Error(), bad.Kind) {
+			t.Errorf("%v gave %v", bad, err)
+		}
+	}
+}
+
+func FuzzMask(f *testing.F) {
+	for _, line := range slices.Concat(cases(f, "secrets.txt", 2), cases(f, "ordinary.txt", 2)) {
+		f.Add(unbracket.Replace(line))
+	}
+	f.Add("---\ndescription: password: ab12cd34 <private>\n---\n")
+	masker := newMasker(f, Options{})
+	f.Fuzz(func(t *testing.T, text string) {
+		end := 0
+		for _, secret := range masker.Find(text) {
+			if secret.Start < end || secret.End <= secret.Start || secret.End > len(text) {
+				t.Fatalf("%+v is out of place", secret)
+			}
+			end = secret.End
+		}
+		masked, count := masker.Mask(text)
+		if (count == 0) != (masked == text) || utf8.ValidString(text) && !utf8.ValidString(masked) {
+			t.Fatalf("masked %d, giving %q", count, masked)
+		}
+		if again, more := masker.Mask(masked); again != masked || more != 0 {
+			t.Fatalf("%q became %q", masked, again)
+		}
+	})
+}
+
+func BenchmarkOrdinaryNote(b *testing.B) {
+	text := expand("---⏎name: retry-budget⏎description: Why the importer retries twice⏎metadata:⏎  originSessionId: ‹uuid›⏎---⏎"+
+		strings.Repeat("The importer in `internal/importer/batch_writer.go` gave up after one failure until ‹hex 40›, "+
+			"which made the nightly run flaky. **Why:** the server closes idle connections — after a minute, "+
+			"and the first write then fails. Run /home/me/app/scripts/check-importer.sh before a release.⏎", 7)+
+		"All tests pass once the token cache is warm.⏎", rand.New(rand.NewPCG(1, 2)))
+	masker := newMasker(b, Options{})
+	b.SetBytes(int64(len(text)))
+	for b.Loop() {
+		masker.Mask(text)
+	}
+}
+
+// BenchmarkRepeated shows that the rate holds when awkward input grows.
+func BenchmarkRepeated(b *testing.B) {
+	masker := newMasker(b, Options{})
+	for _, piece := range []string{
+		"token=", "password ", "password: a1b2c3d4 ", "password for ", "key", "://a:", "curl -", "curl \\\n", "<private ", "sk-", "eyJ.", "a1B",
+		"-----BEGIN PRIVATE KEY-----", "-----BEGIN PRIVATE KEY----- a ", "Private-Lines:", "|password", "|pin|\n|-|\n", "Cookie: a=", "password:\n```",
+		"password          ", "[REDACTED:", "echo | ", "token aB3dE5gH7jK9mN1pQ3sT ",
+	} {
+		for _, size := range []int{64 << 10, 512 << 10} {
+			b.Run(fmt.Sprintf("%q/%d", piece, size), func(b *testing.B) {
+				text := strings.Repeat(piece, size/len(piece))
+				b.SetBytes(int64(len(text)))
+				for b.Loop() {
+					masker.Mask(text)
+				}
+			})
 		}
 	}
 }

@@ -62,7 +62,7 @@ func lazily(pattern string) func() *regexp.Regexp {
 
 const (
 	// argument is one word of a shell command.
-	argument = `(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"'\x60\-\x{2000}-\x{ffff}][^\s"'\x60\x{2000}-\x{ffff}]*))`
+	argument = `(?:\x60([^\x60\s]+)\x60|"([^"\n]+)"|'([^'\n]+)'|([^\s"'\x60\-\x{2000}-\x{ffff}][^\s"'\x60\x{2000}-\x{ffff}]*))`
 	// options is what may lie between a command and one of its flags.
 	options = `\b(?:[^\n|;&\x60]{0,200}?)`
 )
@@ -79,6 +79,7 @@ var lineRules = [...]lineRule{
 	{"password", "identified ", "'", word, lazily(`(?i)\bidentified (?:with \w+ )?by '([^'\n]+)'`)},
 	{"password", "@tcp(", "", word, lazily(`\w:([^\s:"'\x60]+)@tcp\(`)},
 	{"password", "login ,log in ,sign in ", " with ", mixed, lazily(`(?i)\b(?:log ?in|sign in) (?:\S+ ){0,3}with \x60?[\w.@+-]+\x60?(?: ?/ ?|:)\x60?([^\s\x60/]*[^\s\x60/.,)])(?:[.,)\x60]|\s|$)`)},
+	{"password", "password from ", " to ", mixed, lazily(`(?i)password from ` + argument + ` to `)},
 	{"aws-secret-key", "akia", "", random, lazily(`AKIA[A-Z0-9]{16}[^A-Za-z0-9]{1,8}?([A-Za-z0-9/+]{40})(?:[^A-Za-z0-9/+]|$)`)},
 	{"webhook", "hooks.slack.com/,/api/webhooks/,/bot/v2/hook/", "", mixed, lazily(`(?:hooks\.slack\.com/\w+/|/api/webhooks/\d+/|/bot/v2/hook/)([\w/-]{20,})`)},
 	{"token", ":aa", "", random, lazily(`(\d{8,12}:AA[\w-]{30,})`)}, // a Telegram bot
@@ -102,7 +103,7 @@ func (s *search) matchLine(number, i int) {
 	line := joinContinued.Replace(s.text[start:end])
 	for _, match := range rule.regexp().FindAllStringSubmatchIndex(line, -1) {
 		from, to := firstGroup(match)
-		if !oneOf(at(line, to), `"'@`) {
+		if !oneOf(at(line, to), "\"'`@") {
 			to = from + len(trimPunctuation(line[from:to]))
 		}
 		if shapeOf(line[from:to]) >= rule.least {

@@ -30,7 +30,7 @@ func shapeOf(value string) shape {
 }
 
 func isHash(value string) bool {
-	return len(value) >= 7 && all(value, isHex) && !all(value, isDigit) && !all(value, isLetter)
+	return len(value) >= 7 && all(value, isHex) && !all(value, isDigit) && !all(value, isLetter) && !isMixedCase(value)
 }
 
 func isUUID(value string) bool {
@@ -40,31 +40,48 @@ func isUUID(value string) bool {
 // gibberish counts the bytes of value that read neither as a word nor as a
 // number, taking it apart as one would a name like parseHTTPDate_v2.
 func gibberish(value string) (n int) {
+	joinedParts, joinedBytes := 0, 0
 	for i := 0; i < len(value); {
 		start := i
-		switch {
-		case isDigit(value[i]):
-			i = skip(value, i, isDigit)
-			if i-start > 14 || isLetter(at(value, start-1)) && isLetter(at(value, i)) {
-				n += i - start
-			}
-			continue
-		case !isLetter(value[i]):
+		if i = partEnd(value, i); i == start {
 			i++
 			continue
-		case isUpper(value[i]) && isUpper(at(value, i+1)):
-			if i = skip(value, i, isUpper); isLower(at(value, i)) {
-				i-- // the last capital starts the next word
-			}
-		default:
-			i = skip(value, i+1, isLower)
 		}
-		alone := !isAlnum(at(value, start-1)) && !isAlnum(at(value, i))
-		if part := value[start:i]; (!alone || len(part) > 5) && !isPronounceable(part) {
+		part, before, after := value[start:i], at(value, start-1), at(value, i)
+		joined := isAlnum(before) || isAlnum(after)
+		if joined {
+			joinedParts, joinedBytes = joinedParts+1, joinedBytes+len(part)
+		}
+		if isDigit(part[0]) {
+			if len(part) > 14 || isLetter(before) && isLetter(after) {
+				n += len(part)
+			}
+		} else if (joined || len(part) > 5) && !isPronounceable(part) {
 			n += len(part)
 		}
 	}
+	// Chance spells short words too. Many short parts, not all of them words, give it away.
+	if n >= 4 && joinedParts >= 5 && joinedBytes < 4*joinedParts && 2*joinedBytes >= len(value) {
+		return max(n, joinedBytes)
+	}
 	return n
+}
+
+// partEnd returns the end of the number, word or abbreviation at i, or i if there is none.
+func partEnd(value string, i int) int {
+	switch {
+	case isDigit(value[i]):
+		return skip(value, i, isDigit)
+	case !isLetter(value[i]):
+		return i
+	case isUpper(value[i]) && isUpper(at(value, i+1)):
+		if i = skip(value, i, isUpper); isLower(at(value, i)) {
+			return i - 1 // the last capital starts the next word
+		}
+		return i
+	default:
+		return skip(value, i+1, isLower)
+	}
 }
 
 func isPronounceable(letters string) bool {
@@ -73,7 +90,7 @@ func isPronounceable(letters string) bool {
 	for i := range len(letters) {
 		if consonants++; vowels>>(letters[i]&31)&1 != 0 {
 			consonants = 0
-		} else if consonants > 4 {
+		} else if consonants > 5 {
 			return false
 		}
 	}
@@ -86,7 +103,7 @@ func isPronounceable(letters string) bool {
 // isWordList reports whether value is short parts with separators, as a file or branch is named.
 func isWordList(value string) bool {
 	for part := range strings.FieldsFuncSeq(value, isSeparator) {
-		if len(part) > 12 || gibberish(part) > 0 && count(part, isUpper) > 0 && count(part, isLower) > 0 {
+		if len(part) > 12 || gibberish(part) > 0 && isMixedCase(part) {
 			return false
 		}
 	}
@@ -125,14 +142,21 @@ func isPlaceholder(value string) bool {
 // isVariable reports whether name is written as shell variables are.
 func isVariable(name string) bool {
 	name, _, _ = strings.Cut(name, "/")
-	oneCase := count(name, isLower) == 0 || count(name, isUpper) == 0
-	return all(name, isRunByte) && (count(name, isDigit) == 0 || oneCase && gibberish(name) < 4)
+	return all(name, isRunByte) && (count(name, isDigit) == 0 || !isMixedCase(name) && gibberish(name) < 4)
 }
 
 // isReference reports whether value says where a secret is, or is code.
 func isReference(value string) bool {
 	if prefixLen(value, "./", "../", "~/", "--", "arn:", "env:", "vault:", "sha256:", "sha256-", "sha512-", "SHA256:", "pk_", "ssh-") > 0 ||
-		strings.Contains(value, "://") || strings.Contains(value, `:\`) || strings.Contains(value, "::") {
+		value[0] == '#' && all(value[1:], func(b byte) bool { return isLower(b) || b == '-' }) || oneOf(value[len(value)-1], "({") {
+		return true
+	}
+	for _, mark := range [...]string{"://", `:\`, "::", `("`, "('", "()"} {
+		if strings.Contains(value, mark) {
+			return true
+		}
+	}
+	if isMember(value) {
 		return true
 	}
 	if gibberish(value)*3 >= len(value) && len(value) >= minRun && !isPath(value) {
@@ -141,16 +165,46 @@ func isReference(value string) bool {
 	name := value[:skip(value, 0, isNameByte)]
 	dot := strings.LastIndexByte(name, '.')
 	switch {
-	case isPath(value), isMeasure(value), technicalTerms.has(strings.TrimRight(value, "0123456789-.")):
-	case oneOf(at(value, len(name)), "([<") && name != "" && (oneOf(value[len(value)-1], ")]>([") || count(name, isDigit) == 0): // a call
-	case dot > 0 && isLetter(at(name, dot+1)) && all(name[dot+1:], func(b byte) bool { return isLetter(b) || b == '_' }) &&
-		(len(name) == len(value) || oneOf(value[len(name)], ":#")): // a file, host or field
-	case name == value && strings.Contains(name, "_") && count(name, isLower) == 0 && count(name, isDigit) <= 2: // a variable
+	case isPath(value), isMeasure(value), isTechnical(value):
+	case oneOf(at(value, len(name)), "([<") && name != "" && (oneOf(value[len(value)-1], ")]>[") || count(name, isDigit) == 0 && !hasSymbol(value)): // a call
+	case dot > 0 && isExtension(name[dot+1:]) && (len(name) == len(value) || oneOf(value[len(name)], ":#")): // a file, host or field
+	case name == value && strings.Contains(name, "_") && count(name, isLower) == 0 && count(name, isDigit) <= 2 && !all(name[len(name)-2:], isDigit): // a variable
 	case count(value, isAlnum) == 0 && value[0] < 0x80:
 	default:
 		return false
 	}
 	return true
+}
+
+// isTechnical reports whether value names an algorithm or a format: argon2id, AES-256-GCM, Base64-encoded.
+func isTechnical(value string) bool {
+	first, rest, _ := strings.Cut(value, "-")
+	if !technicalTerms.has(first) && !technicalTerms.has(strings.TrimRight(first, "0123456789.")) {
+		return false
+	}
+	for part := range strings.SplitSeq(rest, "-") {
+		if !all(part, isDigit) && !all(part, isLetter) {
+			return false
+		}
+	}
+	return true
+}
+
+// isMember reports whether value is code such as ed25519.PrivateKey, *secretFlag or keys.remove(x.
+func isMember(value string) bool {
+	bare := strings.TrimLeft(value, "*&")
+	name, _, _ := strings.Cut(bare, "(")
+	owner, member, dotted := strings.Cut(name, ".")
+	if !dotted {
+		return bare != value && all(bare, isLetter) && isMixedCase(bare) && gibberish(bare) == 0 && isLower(bare[0])
+	}
+	return all(name, isNameByte) && isLetter(at(owner, 0)) && isLetter(at(member, 0)) && isLetter(name[len(name)-1]) &&
+		gibberish(member) == 0 && gibberish(owner) <= 3
+}
+
+func isExtension(name string) bool {
+	digits := count(name, isDigit)
+	return digits < len(name) && (digits == 0 || len(name) <= 3)
 }
 
 // isPath tells a path from base64, which has slashes too.
@@ -159,7 +213,7 @@ func isPath(value string) bool {
 		return false
 	}
 	for part := range strings.SplitSeq(value, "/") {
-		if !all(part, func(b byte) bool { return isNameByte(b) || oneOf(b, ":*") }) || gibberish(part) >= 4 && !isHash(part) && !isUUID(part) && !isWordList(part) {
+		if !all(part, func(b byte) bool { return isNameByte(b) || oneOf(b, ":*") }) || gibberish(part) >= 4 && isMixedCase(part) && !isWordList(part) {
 			return false
 		}
 	}
@@ -172,6 +226,11 @@ func isMeasure(value string) bool {
 	end := skip(value, 0, func(b byte) bool { return isDigit(b) || oneOf(b, ".,-:/+%") })
 	if !isDigit(at(value, 0)) || all(value, isDigit) {
 		return false
+	}
+	for number := range strings.FieldsFuncSeq(value[:end], isSeparator) {
+		if len(number) > 4 && end == len(value) {
+			return false
+		}
 	}
 	return end == len(value) || units.has(value[end:]) || end == 10 && value[end] == 'T'
 }

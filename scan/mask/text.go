@@ -58,6 +58,13 @@ func count(text string, test func(byte) bool) (n int) {
 	return n
 }
 
+func isMixedCase(text string) bool { return count(text, isUpper) > 0 && count(text, isLower) > 0 }
+
+// wordAt returns the letters, digits and underscores at i.
+func wordAt(text string, i int) string {
+	return text[i:skip(head(text, i+maxName), i, func(b byte) bool { return isAlnum(b) || b == '_' })]
+}
+
 func inLine(b byte) bool { return b != '\n' }
 
 // lineEnd returns the position of the next line feed, or the end of the text.
@@ -75,7 +82,7 @@ func hasPrefixFold(text, prefix string) bool {
 // prefixLen returns the length of the first prefix that text starts with, or 0.
 func prefixLen(text string, prefixes ...string) int {
 	for _, prefix := range prefixes {
-		if strings.HasPrefix(text, prefix) {
+		if at(text, 0) == prefix[0] && strings.HasPrefix(text, prefix) {
 			return len(prefix)
 		}
 	}

@@ -9,7 +9,16 @@ import (
 	"sync"
 
 	"github.com/betterleaks/betterleaks/config"
+	"github.com/pelletier/go-toml/v2"
 )
+
+// A ruleEntry is a rule as betterleaks' configuration has it.
+type ruleEntry struct {
+	ID, Regex, Path, Filter string
+	Keywords                []string
+	SecretGroup             int
+	SkipReport              bool
+}
 
 // A vendorRule is what is kept of one of betterleaks' rules.
 type vendorRule struct {
@@ -29,20 +38,22 @@ var forProse = strings.NewReplacer(
 )
 
 func loadVendorRules() *keywordIndex[*vendorRule] {
-	rules, err := config.Default()
-	if err != nil {
-		panic("mask: betterleaks cannot read its built-in rules: " + err.Error())
+	// config.Default would also parse every pattern, and most are never needed.
+	var file struct{ Rules []ruleEntry }
+	if err := toml.Unmarshal([]byte(config.DefaultConfig), &file); err != nil {
+		panic("mask: cannot read betterleaks' built-in rules: " + err.Error())
 	}
 	// These guess from entropy alone, name no secret, or match more than the value.
-	unwanted := regexp.MustCompile(`^generic-|^curl-|^private-key$|^gcp-(service|application)|-connection-string$|-id$|-pub(lic)?-`)
+	unwanted := regexp.MustCompile(`^generic-|^curl-|^private-key$|^gcp-(service|application)|-connection-string$|-id$|-pub(lic)?-(api-)?key$`)
 	entropyLimit := regexp.MustCompile(`entropy\(finding\["secret"\]\) *<=? *([\d.]+)`)
+	literalPrefix := regexp.MustCompile(`^(?:\(\?i\))?\\b\(([\w-]{3,})\[`)
 	index := new(keywordIndex[*vendorRule])
-	for _, rule := range rules.GetOrderedRules() {
-		kind, _, _ := strings.Cut(rule.RuleID, ".")
-		if rule.SkipReport || rule.Path != nil || unwanted.MatchString(kind) {
+	for _, rule := range file.Rules {
+		kind, _, _ := strings.Cut(rule.ID, ".")
+		if rule.SkipReport || rule.Path != "" || unwanted.MatchString(kind) {
 			continue
 		}
-		pattern := rule.Regex.String()
+		pattern := rule.Regex
 		kept := &vendorRule{
 			kind:   kind,
 			group:  rule.SecretGroup,
@@ -50,6 +61,10 @@ func loadVendorRules() *keywordIndex[*vendorRule] {
 		}
 		if limit := entropyLimit.FindStringSubmatch(rule.Filter); limit != nil {
 			kept.minEntropy, _ = strconv.ParseFloat(limit[1], 64)
+		}
+		// Some rules want their vendor named, though the token's prefix says enough.
+		if prefix := literalPrefix.FindStringSubmatch(pattern); prefix != nil {
+			index.add(prefix[1], kept)
 		}
 		for _, word := range rule.Keywords {
 			index.add(word, kept)

@@ -48,8 +48,9 @@ var (
 	// stages end a name without changing its meaning.
 	stages = words(`prod production staging stage stg dev test qa local live old new base value b64 base64 hex code`)
 	// changes say that a value follows.
-	changes = words(`is was are be equals remains becomes became ist est es`)
-	adverbs = words(`now still currently always just simply set changed reset rotated updated been has to`)
+	changes     = words(`is was are be equals remains becomes became ist est es`)
+	changeVerbs = words(`set sets setting reset resets change changes changed changing rotate rotated update updated switched defaults`)
+	adverbs     = words(`now still currently always just simply set changed reset rotated updated been has to`)
 	// prepositions begin a phrase that says which secret is meant.
 	prepositions = words(`for of on to at in from used we i für de pour para`)
 	// otherSubjects take a value for themselves.
@@ -68,7 +69,7 @@ var (
 	idPrefixes     = words(`msg req toolu call resp run file cus sub price prod acct evt pi org user dpl prj team`)
 	standInParts   = words(`your here example placeholder redacted dummy replace insert masked`)
 	technicalTerms = words(`sha md utf base aes rsa ed hs rs es oauth pbkdf argon argon2id argon2i bcrypt scrypt pkcs tls
-		ipv http x int uint float ec fido wpa wpa2-psk scram-sha hmac-sha aes-256-gcm aes-256-cbc aes-128-gcm 1password
+		ipv http x int uint float ec fido wpa scram hmac 1password
 		2fa k8s auth0 rfc iso cve v`)
 	// ordinaryWords are what sentences and schemas say about a secret.
 	ordinaryWords = words(`a an the and or not never always only also same as in on at of to for from with via by per see
@@ -86,14 +87,16 @@ var (
 		name user username email access refresh bearer basic digest token tokens key keys password passwords
 		rotation expiry authentication storage length strength logic flow page screen endpoint support check test tests
 		error failure problem issue bug work works fails pass fail skip done pending require include omit inherit
+		required needed expired rotated hashed encrypted stored saved shared generated disabled enabled missing
 		write case insensitive day days month months year years characters chars least most more less first last`)
 )
 
 // isOrdinary reports whether value reads as plain English or as a name in code.
-func isOrdinary(value string) bool {
-	if count(value, isUpper) > 1 && count(value, isLower) > 0 || isLower(at(value, 0)) && count(value, isUpper) > 0 {
+// In a sentence, a word's ending can tell too.
+func isOrdinary(value string, inSentence bool) bool {
+	if isMixedCase(value[1:]) || strings.Contains(value, "_") {
 		lower := strings.ToLower(value)
-		for _, noun := range []string{"password", "token", "secret", "key", "string", "hash"} {
+		for _, noun := range []string{"password", "token", "secret", "key", "string", "hash", "err", "error"} {
 			if strings.HasSuffix(lower, noun) || strings.HasPrefix(lower, noun) {
 				return true
 			}
@@ -101,7 +104,7 @@ func isOrdinary(value string) bool {
 	}
 	parts, ordinary := 0, 0
 	for part := range strings.FieldsFuncSeq(value, isSeparator) {
-		if parts++; ordinaryWords.has(part) || hasOrdinaryEnding(part) {
+		if parts++; ordinaryWords.has(part) || ordinaryWords.has(strings.TrimSuffix(part, "s")) || inSentence && hasOrdinaryEnding(part) {
 			ordinary++
 		}
 	}
