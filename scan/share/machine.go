@@ -132,7 +132,7 @@ func eachPart(dir string, visit func(Part)) error {
 	for _, name := range names {
 		if part, err := OpenPart(dir, name); err == nil {
 			visit(part)
-			part.Close()
+			_ = part.Close()
 		}
 	}
 	return err

@@ -3,6 +3,7 @@ package share
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -33,11 +34,10 @@ func encoded(t testing.TB, file interface{ Encode() ([]byte, error) }) []byte {
 	return data
 }
 
-func write(t testing.TB, dir, rel string, data []byte) string {
+func write(t testing.TB, dir, rel string, data []byte) {
 	path := filepath.Join(dir, partName, rel)
 	must(t, os.MkdirAll(filepath.Dir(path), 0o700))
 	must(t, os.WriteFile(path, data, 0o600))
-	return path
 }
 
 func manifest(places ...string) Manifest {
@@ -103,7 +103,7 @@ func TestHalfArrivedFilesAreSilent(t *testing.T) {
 	dir := newShare(t)
 	for rel, whole := range map[string][]byte{pathOf("a.md"): encoded(t, note("a.md")), ManifestFile: encoded(t, manifest(place))} {
 		write(t, dir, pathOf("a.md"), encoded(t, note("a.md")))
-		for size := range len(whole) {
+		for size := range whole {
 			write(t, dir, rel, whole[:size])
 			if docs, problems := readAll(t, dir); len(docs)+len(problems) > 0 {
 				t.Fatalf("%d bytes of %s gave %v, %v", size, rel, docs, problems)
@@ -209,6 +209,22 @@ func TestNewerFormatIsAProblem(t *testing.T) {
 	write(t, dir, ManifestFile, []byte("\n<!-- memsync 2 anything"))
 	if _, problems := readAll(t, dir); len(problems) != 1 || !errors.Is(problems[0], ErrNewerFormat) {
 		t.Errorf("got %v", problems)
+	}
+}
+
+func BenchmarkDiscover(b *testing.B) {
+	dir, m := b.TempDir(), manifest(place)
+	for i := range 200 {
+		name := fmt.Sprint("-home-me-src-project", i)
+		m.Folders = append(m.Folders, Listing{
+			ID: Exact("/home/me/.claude/projects/" + name + "/memory"), Name: name, Harness: scan.Claude, Places: []string{name + "/claude.1"},
+		})
+	}
+	write(b, dir, ManifestFile, encoded(b, m))
+	for b.Loop() {
+		if found := Discover(dir, "self"); len(found.Sources) != len(m.Folders) {
+			b.Fatal(found.Problems)
+		}
 	}
 }
 

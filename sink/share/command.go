@@ -16,7 +16,7 @@ import (
 // How long a git command may take. Asking for the tip comes first, so an
 // unreachable remote costs only the short one.
 const (
-	askTimeout  = 30 * time.Second
+	askTimeout  = 15 * time.Second
 	workTimeout = 10 * time.Minute
 )
 
@@ -69,12 +69,13 @@ func PublicURL(url string) string {
 
 // scrub keeps what git said, on one line, without credentials.
 func (r remote) scrub(stderr string) string {
+	const shortestSecret = 4 // hiding a user such as "me" would garble the message
 	if r.public != r.full {
 		stderr = strings.ReplaceAll(stderr, r.full, r.public)
 		isBreak := func(c rune) bool { return strings.ContainsRune(":/@?=&", c) }
 		shown := strings.FieldsFunc(r.public, isBreak)
 		for _, word := range strings.FieldsFunc(r.full, isBreak) {
-			if !slices.Contains(shown, word) {
+			if len(word) >= shortestSecret && !slices.Contains(shown, word) {
 				stderr = strings.ReplaceAll(stderr, word, "***")
 			}
 		}
@@ -91,6 +92,8 @@ func (r remote) scrub(stderr string) string {
 // A call is one run of git.
 type call struct {
 	args []string
+	// settings are added to the usual ones.
+	settings []string
 	// dir is the working directory, or empty for memsync's own.
 	dir   string
 	env   []string
@@ -113,7 +116,7 @@ func (g *Git) runCall(ctx context.Context, c call) (string, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("no answer in %v", timeout))
 	defer cancel()
 	var args []string
-	for _, setting := range settings {
+	for _, setting := range slices.Concat(settings, c.settings) {
 		args = append(args, "-c", setting)
 	}
 	// A push writes only to the remote, whose modes are its owner's business.

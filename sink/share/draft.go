@@ -60,7 +60,7 @@ func (p *part) newDraft() (*draft, error) {
 
 func (d *draft) close() {
 	if d.exists {
-		d.files.Close()
+		_ = d.files.Close()
 	}
 }
 

@@ -119,6 +119,12 @@ func TestTombstones(t *testing.T) {
 	}
 }
 
+func TestNoteThatMaskingMadeTooLargeIsParked(t *testing.T) {
+	grown := put(t, shop, "a.md", strings.Repeat("a", scan.MaxNoteBytes))
+	grown.Note.Raw = append(grown.Note.Raw, ']')
+	wantStatus(t, deliver(t, share.NewFolder(t.TempDir(), laptop), grown, put(t, shop, "b.md", "badger")), sink.Parked, sink.Done)
+}
+
 func TestUnmountedShare(t *testing.T) {
 	dir := t.TempDir()
 	id := laptop

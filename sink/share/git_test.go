@@ -32,11 +32,11 @@ func join(t *testing.T, remote string, id share.Identity) member {
 func (m member) open() *share.Git { return share.NewGit(m.remote, m.clone, m.Identity) }
 
 // exchange is what one ingest does.
-func (m member) exchange(t *testing.T, changes ...sink.Change) []sink.Outcome {
+func (m member) exchange(t *testing.T, changes ...sink.Change) {
 	t.Helper()
 	g := m.open()
 	must(t, g.Pull(t.Context()))
-	return deliver(t, g, changes...)
+	deliver(t, g, changes...)
 }
 
 func wantText(t *testing.T, dir, key, want string) {

@@ -30,7 +30,7 @@ func (g *Git) index(name string) string {
 // withIndex runs git commands in dir and returns the last one's output. The
 // index is out of its place until all succeed, so a crash leaves no index
 // rather than a wrong or locked one.
-func (g *Git) withIndex(ctx context.Context, name, dir string, commands ...[]string) (out string, err error) {
+func (g *Git) withIndex(ctx context.Context, name, dir string, calls ...call) (out string, err error) {
 	scratch := filepath.Join(g.gitDir(), "busy")
 	if err := errors.Join(os.RemoveAll(scratch), os.Mkdir(scratch, safefile.DirMode)); err != nil {
 		return "", err
@@ -40,8 +40,9 @@ func (g *Git) withIndex(ctx context.Context, name, dir string, commands ...[]str
 	if err := os.Rename(g.index(name), busy); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", err
 	}
-	for _, args := range commands {
-		if out, err = g.runCall(ctx, call{args: args, dir: dir, env: []string{"GIT_WORK_TREE=" + dir, "GIT_INDEX_FILE=" + busy}}); err != nil {
+	for _, c := range calls {
+		c.dir, c.env = dir, []string{"GIT_WORK_TREE=" + dir, "GIT_INDEX_FILE=" + busy}
+		if out, err = g.runCall(ctx, c); err != nil {
 			return "", err
 		}
 	}
@@ -51,7 +52,7 @@ func (g *Git) withIndex(ctx context.Context, name, dir string, commands ...[]str
 // checkOut makes a machine's folder equal to its entry.
 func (g *Git) checkOut(ctx context.Context, entry treeEntry, durable bool) error {
 	name := string(entry.Name)
-	dir, readTree := filepath.Join(g.share, name), []string{"read-tree", "--reset", "-u", entry.Object}
+	dir, readTree := filepath.Join(g.share, name), call{args: []string{"read-tree", "--reset", "-u", entry.Object}}
 	if exists(dir) && exists(g.index(name)) {
 		_, err := g.withIndex(ctx, name, dir, readTree)
 		return err
@@ -133,7 +134,12 @@ func (g *Git) push(ctx context.Context) error {
 	if err := os.RemoveAll(filepath.Join(s.dir, stagingDir)); err != nil {
 		return err
 	}
-	tree, err := g.withIndex(ctx, name, s.dir, []string{"add", "--all", "--force", "."}, []string{"write-tree"})
+	add := call{args: []string{"add", "--all", "--force", "."}}
+	if !exists(g.index(name)) {
+		// Every file is new. Git streams "big" files into one pack, which a push sends as it is.
+		add.settings = []string{"core.bigFileThreshold=1"}
+	}
+	tree, err := g.withIndex(ctx, name, s.dir, add, call{args: []string{"write-tree"}})
 	if err != nil {
 		return err
 	}
