@@ -69,7 +69,7 @@ func (c *Cursor) MarkedProjects(ledger *Ledger) []project.Project {
 // the filters changed after a crash, nothing else would show what went under them.
 func (c *Cursor) Advance(ledger *Ledger, route *Route, mark string) (changed, saveFirst bool) {
 	refill := c.Epoch != ledger.Epoch || c.Mark != mark
-	if refill && !c.Refilling {
+	if refill && (!c.Refilling || c.LastMark == "") {
 		c.LastMark = c.Mark
 	}
 	if c.Epoch != ledger.Epoch {

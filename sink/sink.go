@@ -134,6 +134,18 @@ type Marker interface {
 	Mark(folder *scan.Folder, projects []project.Project) (string, error)
 }
 
+// A Remarker is a Marker whose mark depends on the one before.
+type Remarker interface {
+	// Remark is called in place of Mark.
+	Remark(last string, folder *scan.Folder, projects []project.Project) (string, error)
+}
+
+// A Screener knows from local settings which notes it would not take. It
+// serves the dry runs of a sink that is not Local, and opens no connection.
+type Screener interface {
+	Screen(changes []Change) ([]Outcome, error)
+}
+
 // A Finisher has work to do after each round, even one that sent nothing. It
 // is not called in a dry run. An error leaves the sink behind.
 type Finisher interface {

@@ -136,3 +136,43 @@ func TestOpenVikingMigrateAndUndo(t *testing.T) {
 	h.expect(0, "", append(migrate, "--undo")...)
 	h.holds(0, "")
 }
+
+func TestOpenVikingMovesWhatAnUnfinishedFillSent(t *testing.T) {
+	h := newVikingHome(t, 3)
+	mend := h.server.RejectEmbedding("word1x")
+	h.ingest(1, "2 stored")
+	mend()
+	h.setWorkspace(`"peer":{"id":"team"}`)
+	h.ingest(0, "")
+	h.holds(3, "team")
+}
+
+func TestOpenVikingOptOutOutlivesItsFolder(t *testing.T) {
+	h := newVikingHome(t, 2)
+	h.setWorkspace(`"capture":{"enabled":false}`)
+	h.ingest(0, "2 skipped")
+	if err := os.RemoveAll(h.repo); err != nil {
+		t.Fatal(err)
+	}
+	h.ingest(0, "2 skipped")
+	h.Env = append(h.Env, "OPENVIKING_CAPTURE_FILTERS=d/refill/")
+	h.ingest(0, "2 skipped")
+	h.holds(0, "")
+}
+
+func TestOpenVikingDryRunKnowsOfOptOuts(t *testing.T) {
+	h := newVikingHome(t, 2)
+	h.setWorkspace(`"capture":{"enabled":false}`)
+	h.expect(0, "0 stored, 0 already-imported, 2 skipped", "ingest", "--all", "--to", "openviking", "--dry-run")
+	if requests := h.server.Requests(); len(requests) > 0 {
+		t.Fatalf("a dry run sent %v", requests)
+	}
+}
+
+func TestOpenVikingKeepsMachinesApart(t *testing.T) {
+	h := newVikingHome(t, 1)
+	h.ingest(0, "1 stored")
+	h.Env = append(h.Env, "XDG_DATA_HOME="+h.Path("other-data"), "XDG_STATE_HOME="+h.Path("other-state"))
+	h.ingest(0, "1 stored")
+	h.holds(2, "github.com-acme-app")
+}

@@ -68,6 +68,18 @@ func (s *Sink) Preview(ctx context.Context, changes []sink.Change) ([]sink.Outco
 	return s.run(ctx, changes, func(jobs []*job) error { return s.client.compare(ctx, jobs) })
 }
 
+// Screen implements [sink.Screener].
+func (s *Sink) Screen(changes []sink.Change) ([]sink.Outcome, error) {
+	jobs, err := s.plan(changes)
+	outcomes := make([]sink.Outcome, len(jobs))
+	for i, j := range jobs {
+		if outcomes[i].Status = sink.Done; j.waiting != "" {
+			outcomes[i] = j.withoutWrite()
+		}
+	}
+	return outcomes, err
+}
+
 // run plans the changes, finds what the server holds of them, and has act settle them.
 func (s *Sink) run(ctx context.Context, changes []sink.Change, act func([]*job) error) ([]sink.Outcome, error) {
 	jobs, err := s.plan(changes)

@@ -124,10 +124,15 @@ type markEntry struct {
 // Mark implements [sink.Marker]. It changes with a project's peer, its opt-out
 // and the capture rules. It cannot see that the server was wiped.
 func (s *Sink) Mark(folder *scan.Folder, projects []project.Project) (string, error) {
-	entries := mark{}
+	return s.Remark("", folder, projects)
+}
+
+// Remark implements [sink.Remarker], so that an opt-out outlives its folder.
+func (s *Sink) Remark(last string, folder *scan.Folder, projects []project.Project) (string, error) {
+	earlier, entries := parseMark(last), mark{}
 	for _, p := range projects {
 		place := s.place(folder, p)
-		entry := markEntry{Peer: place.peer, Withheld: place.withheld != ""}
+		entry := markEntry{Peer: place.peer, Withheld: place.withheld != "" || place.gone && earlier[p.ID].Withheld}
 		if len(place.filters)+len(place.bypass) > 0 {
 			entry.Rules = shortHash(fmt.Sprintf("%q %q", place.filters, place.bypass))
 		}

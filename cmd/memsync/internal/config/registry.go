@@ -61,12 +61,14 @@ func claudeSink(c *Config, _ string) (*Destination, error) {
 
 func claudeMemSink(_ *Config, url string) (*Destination, error) {
 	return server(claudemem.Traits, "rows that claude-mem made itself, and its Chroma index",
-		func() (*claudemem.Sink, error) { return claudemem.New(claudemem.Options{URL: url}) })
+		func(string) (*claudemem.Sink, error) { return claudemem.New(claudemem.Options{URL: url}) })
 }
 
 func openVikingSink(_ *Config, url string) (*Destination, error) {
 	return server(openviking.Traits, "what OpenViking has drawn from it into memories of its own",
-		func() (*openviking.Sink, error) { return openviking.New(openviking.Options{URL: url}) })
+		func(machine string) (*openviking.Sink, error) {
+			return openviking.New(openviking.Options{URL: url, Machine: machine})
+		})
 }
 
 type addressed interface {
@@ -76,16 +78,16 @@ type addressed interface {
 
 // server makes a destination whose sink finds its own address, in settings
 // that may change under a watcher.
-func server[S addressed](traits sink.Traits, keeps string, open func() (S, error)) (*Destination, error) {
-	first, err := open()
+func server[S addressed](traits sink.Traits, keeps string, open func(machine string) (S, error)) (*Destination, error) {
+	first, err := open("")
 	if err != nil {
 		return nil, err
 	}
 	address := first.Address()
 	return &Destination{
 		Address: address, Route: dedup.Route{Traits: traits}, Keeps: keeps,
-		Open: func(Wiring) (sink.Sink, error) {
-			s, err := open()
+		Open: func(w Wiring) (sink.Sink, error) {
+			s, err := open(w.Decisions.Machine)
 			if err == nil && s.Address() != address {
 				err = ErrMoved
 			}

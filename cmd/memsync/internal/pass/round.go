@@ -8,6 +8,7 @@ import (
 
 	"memsync/cmd/memsync/internal/config"
 	"memsync/dedup"
+	"memsync/scan/project"
 	"memsync/sink"
 )
 
@@ -125,7 +126,7 @@ func (r *round) planFolder(d *delivery) (saveFirst bool) {
 	}
 	mark := d.cursor.Mark
 	if marker, ok := r.sink.(sink.Marker); ok && r.err == nil && d.cursor.Epoch == d.ledger.Epoch {
-		now, err := marker.Mark(&d.ledger.Folder, d.cursor.MarkedProjects(d.ledger))
+		now, err := d.mark(marker, d.cursor.MarkedProjects(d.ledger))
 		if r.fail(err); err == nil {
 			mark = now
 		}
@@ -140,6 +141,7 @@ func (r *round) planFolder(d *delivery) (saveFirst bool) {
 		return !d.covers(ref.Project) || task.Op == sink.Put && r.pass.lacksPath(ref.Project)
 	})
 	d.partial = len(d.tasks) < len(all)
+	saveFirst = r.markNewProjects(d) || saveFirst
 	if d.cursor.Refilling && r.SharedWithImporter {
 		d.withheld = d.cursor.Withheld(d.ledger)
 	}
@@ -147,6 +149,28 @@ func (r *round) planFolder(d *delivery) (saveFirst bool) {
 		r.run.Altered = append(r.run.Altered, new(d.ledger.Folder))
 	}
 	return saveFirst
+}
+
+// markNewProjects takes the mark before a project's first note is sent. After
+// an unfinished delivery, nothing else would show where its notes went.
+func (r *round) markNewProjects(d *delivery) (marked bool) {
+	marker, ok := r.sink.(sink.Marker)
+	if !ok || r.err != nil || r.pass.Mode != Deliver || !slices.ContainsFunc(d.tasks, func(task dedup.Task) bool {
+		return task.Op == sink.Put && !slices.Contains(d.cursor.Marked, d.ledger.Records[task.Record].Project)
+	}) {
+		return false
+	}
+	mark, err := d.mark(marker, d.cursor.MarkProjects(d.ledger))
+	r.fail(err)
+	d.cursor.Mark = mark
+	return true
+}
+
+func (d *delivery) mark(marker sink.Marker, projects []project.Project) (string, error) {
+	if remarker, ok := marker.(sink.Remarker); ok {
+		return remarker.Remark(cmp.Or(d.cursor.LastMark, d.cursor.Mark), &d.ledger.Folder, projects)
+	}
+	return marker.Mark(&d.ledger.Folder, projects)
 }
 
 func isAltered(ledger *dedup.Ledger, cursor *dedup.Cursor) bool {
@@ -184,7 +208,7 @@ func (r *round) commit(inProgress *delivery) {
 // remark takes the mark that the next pass compares with.
 func (r *round) remark(d *delivery) {
 	if marker, ok := r.sink.(sink.Marker); ok && r.pass.Mode == Deliver {
-		mark, err := marker.Mark(&d.ledger.Folder, d.cursor.MarkProjects(d.ledger))
+		mark, err := d.mark(marker, d.cursor.MarkProjects(d.ledger))
 		r.fail(err)
 		d.cursor.Mark = mark
 	}

@@ -167,6 +167,9 @@ func (r *round) outcomes(ctx context.Context, changes []sink.Change) ([]sink.Out
 		if canPreview && r.Local {
 			return previewer.Preview(ctx, changes)
 		}
+		if screener, ok := r.sink.(sink.Screener); ok {
+			return screener.Screen(changes)
+		}
 		return slices.Repeat([]sink.Outcome{{Status: sink.Done}}, len(changes)), nil
 	}
 	outcomes, err := r.sink.Apply(ctx, changes)
