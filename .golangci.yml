@@ -61,7 +61,7 @@ linters:
           deny:
             - { pkg: memsync/watch, desc: imports point one way }
         sql:
-          files: ["$all", "!${base-path}/sink/store/**", "!$test"]
+          files: ["$all", "!${base-path}/sink/store/**", "!**/agenttest/**", "!$test"]
           deny:
             - { pkg: database/sql, desc: all SQL is in sink/store }
   exclusions:

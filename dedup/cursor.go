@@ -133,7 +133,28 @@ func (c *Cursor) Tasks(ledger *Ledger, route *Route) []Task {
 			put = append(put, Task{i, sink.Put})
 		}
 	}
-	return append(remove, put...)
+	return pairMoves(ledger, remove, put)
+}
+
+// pairMoves puts each Move just before the Put of the same note, so that one batch can have both.
+func pairMoves(ledger *Ledger, remove, put []Task) []Task {
+	putAt := map[string]int{}
+	for i := 0; len(remove) > 0 && i < len(put); i++ {
+		putAt[ledger.Records[put[i].Record].Key] = i
+	}
+	var tasks []Task
+	before := map[int][]Task{}
+	for _, task := range remove {
+		if i, paired := putAt[ledger.Records[task.Record].Key]; paired && task.Op == sink.Move {
+			before[i] = append(before[i], task)
+		} else {
+			tasks = append(tasks, task)
+		}
+	}
+	for i, task := range put {
+		tasks = append(append(tasks, before[i]...), task)
+	}
+	return tasks
 }
 
 func (c *Cursor) lacksUserWide(ledger *Ledger) bool {

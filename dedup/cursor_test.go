@@ -41,6 +41,10 @@ func TestCursor(t *testing.T) {
 			{scan: scanOf("a=x"), status: sink.Done, want: "delete b, put a"},
 			{scan: scanOf("a=x")},
 		},
+		"a move goes with its put": {
+			{scan: ab, status: sink.Done, want: "put a, put b"},
+			{scan: with(scanOf("a b"), func(s *Scan) { s.Folder.Claim.Name = "other" }), want: "move a, put a, move b, put b"},
+		},
 		"what is pending goes again": {{scan: ab, want: "put a, put b"}, {scan: ab, want: "put a, put b"}},
 		"a new mark refills":         {{scan: ab, status: sink.Done, want: "put a, put b"}, {scan: ab, mark: "wiped", want: "put a, put b"}},
 		"parked waits for an edit": {

@@ -31,6 +31,13 @@ type Sink interface {
 	Close() error
 }
 
+// A Setback is an error from Apply that concerns only the changes left Pending.
+// The pass goes on to its other batches.
+type Setback struct{ Err error }
+
+func (s Setback) Error() string { return s.Err.Error() }
+func (s Setback) Unwrap() error { return s.Err }
+
 // An Op is what a change asks for.
 type Op string
 

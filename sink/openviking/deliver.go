@@ -58,7 +58,7 @@ func (d *delivery) deliver(ctx context.Context, jobs []*job) error {
 		err = httpjson.Each(ctx, len(writes), concurrency, func(i int) error { return d.writeOne(ctx, writes[i]) })
 	}
 	if err == nil && len(d.setbacks) > 0 {
-		err = d.setbacks[0]
+		err = sink.Setback{Err: d.setbacks[0]}
 	}
 	return err
 }

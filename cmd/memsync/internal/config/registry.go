@@ -79,11 +79,11 @@ type addressed interface {
 // server makes a destination whose sink finds its own address, in settings
 // that may change under a watcher.
 func server[S addressed](traits sink.Traits, keeps string, open func(machine string) (S, error)) (*Destination, error) {
-	first, err := open("")
-	if err != nil {
-		return nil, err
+	var address string
+	if first, err := open(""); err == nil { // or else Open fails, and stops this sink alone
+		defer first.Close()
+		address = first.Address()
 	}
-	address := first.Address()
 	return &Destination{
 		Address: address, Route: dedup.Route{Traits: traits}, Keeps: keeps,
 		Open: func(w Wiring) (sink.Sink, error) {
@@ -93,7 +93,7 @@ func server[S addressed](traits sink.Traits, keeps string, open func(machine str
 			}
 			return s, err
 		},
-	}, first.Close()
+	}, nil
 }
 
 // ErrMoved means that a sink's own settings now name another address, so the

@@ -20,7 +20,7 @@ type Inventory struct {
 func TakeInventory(ctx context.Context, cfg *config.Config) (*Inventory, error) {
 	collected := &collector{}
 	p := newPass(cfg, nil, Request{Mode: Inspect}, collected)
-	p.surveyOnly = true
+	p.everyFolder = true
 	found, err := p.survey(ctx)
 	if err != nil {
 		return nil, err

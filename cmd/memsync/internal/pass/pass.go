@@ -82,8 +82,10 @@ type pass struct {
 	observer observer
 	couriers []*courier
 	finder   *claude.Finder
-	// surveyOnly takes in every folder that was ever read, though no sink wants it.
-	surveyOnly bool
+	// everyFolder takes in each folder that was ever read, though no sink wants it.
+	everyFolder bool
+	// watching keeps the folders of an agent that is only a sink, to notice when it rewrites them.
+	watching bool
 	// deletions says what to make of the notes that have gone from a folder.
 	deletions func(folderID string) dedup.Deletions
 }

@@ -1,9 +1,12 @@
 package pass
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 
 	"memsync/dedup"
 	"memsync/scan"
@@ -73,4 +76,45 @@ func (p *pass) problem(err error) *dedup.Problem {
 		err = fmt.Errorf("%w; make it readable", err)
 	}
 	return &dedup.Problem{Reason: p.mask(err), Failed: !skipped}
+}
+
+// A rereader finds the notes of a delivery, and reads again those that the scan did not keep.
+type rereader struct {
+	pass     *pass
+	delivery *delivery
+	reader   scan.Reader
+	err      error
+	// The last file read, since one may hold many notes.
+	file  string
+	notes []*scan.Note
+}
+
+// note returns nil for a note that is no longer as recorded. It stays behind until the next scan.
+func (r *rereader) note(ctx context.Context, record *dedup.Record) *scan.Note {
+	d := r.delivery
+	matches := func(note *scan.Note) bool {
+		return note != nil && note.Key == record.Key && dedup.Fingerprint(note.Hash[:]) == record.Hash
+	}
+	if note := d.fresh.byKey[record.Key]; matches(note) {
+		return note
+	}
+	if r.reader == nil && r.err == nil {
+		if r.reader, r.err = d.source.Open(ctx); r.err != nil && !errors.Is(r.err, fs.ErrNotExist) {
+			d.err = cmp.Or(d.err, r.err)
+		}
+	}
+	if r.err == nil && r.file != record.File {
+		r.file = record.File
+		_, r.notes = r.pass.readFile(r.reader, &d.ledger.Folder, scan.File{Path: record.File})
+	}
+	if i := slices.IndexFunc(r.notes, matches); i >= 0 {
+		return r.notes[i]
+	}
+	return nil
+}
+
+func (r *rereader) close() {
+	if r.reader != nil && r.err == nil {
+		_ = r.reader.Close() // it was only read
+	}
 }

@@ -3,7 +3,6 @@ package pass
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"memsync/cmd/memsync/internal/config"
@@ -16,9 +15,11 @@ import (
 // works out what is behind.
 type round struct {
 	*courier
-	sink        sink.Sink
-	route       dedup.Route
-	err         error
+	sink  sink.Sink
+	route dedup.Route
+	err   error
+	// setback is trouble with some notes, which holds up no others.
+	setback     error
 	run         sink.Run
 	undelivered []parcel
 	batch       batch
@@ -197,6 +198,7 @@ func (r *round) commit(inProgress *delivery) {
 	r.fail(r.pass.db.SaveCursors(r.ID, cursors))
 	for _, d := range r.complete {
 		if d.err = cmp.Or(d.err, r.err); d.err != nil {
+			r.setback = cmp.Or(r.setback, d.err)
 			r.undelivered = append(r.undelivered, parcel{scanned: d.scanned})
 		}
 		d.fresh = freshNotes{}
@@ -229,20 +231,9 @@ func (r *round) finish(ctx context.Context) (advice []string) {
 		advice = advisor.Advice(r.run)
 	}
 	r.fail(r.sink.Close())
-	r.fail(r.unread())
+	r.fail(r.setback)
 	return advice
 }
-
-// unread returns the trouble of a source that could not be read again, which
-// holds up its own folder alone.
-func (r *round) unread() error {
-	if len(r.undelivered) > 0 {
-		return errUnread
-	}
-	return nil
-}
-
-var errUnread = errors.New("a source was busy or changed while its notes were being sent; run again")
 
 func (r *round) progress(planned, sent int) {
 	if r.pass.Progress != nil && planned+sent > 0 {

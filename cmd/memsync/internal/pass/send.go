@@ -1,7 +1,9 @@
 package pass
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -45,81 +47,37 @@ func (r *round) send(ctx context.Context, d *delivery) {
 		withhold.Ref = scan.Ref{Folder: &d.ledger.Folder, Key: file.Path, Project: d.Projects.Settle(d.ledger.Folder.Claim)}
 		r.batch.removals = append(r.batch.removals, item{Change: withhold, delivery: d})
 	}
-	limit := batchNotes
-	if !r.Local {
-		limit = remoteBatchNotes
-	}
-	for tasks := range slices.Chunk(d.tasks, limit) {
-		if r.err != nil {
-			return
-		}
-		for len(tasks) > 0 && r.err == nil {
-			notes := r.notesFor(ctx, d, tasks)
-			for i, note := range notes {
-				change.Op, change.Ref, change.Note = tasks[i].Op, d.ledger.Ref(tasks[i].Record), note
-				r.batch.add(item{change, d, tasks[i]})
-			}
-			if tasks = tasks[len(notes):]; r.batch.full() || r.batch.notes >= limit {
-				r.apply(ctx)
-				r.commit(d)
-			}
+	for tasks := d.tasks; len(tasks) > 0 && r.err == nil; {
+		if tasks = r.fill(ctx, d, change, tasks); r.isFull() {
+			r.apply(ctx)
+			r.commit(d)
 		}
 	}
 }
 
-func (b *batch) add(next item) {
-	switch {
-	case next.Op != sink.Put:
-		b.removals = append(b.removals, next)
-		b.notes++
-	case next.Note != nil:
-		b.puts = append(b.puts, next)
-		b.load.add(load{1, len(next.Note.Raw)})
-	}
-}
+func (r *round) isFull() bool { return r.batch.full() || !r.Local && r.batch.notes >= remoteBatchNotes }
 
-// notesFor returns the note for each Put among the first tasks, as many as
-// fill a batch. It reads again what the scan did not keep. A note that is no
-// longer as recorded is nil, and stays behind until the next scan.
-func (r *round) notesFor(ctx context.Context, d *delivery, tasks []dedup.Task) []*scan.Note {
-	notes := make([]*scan.Note, 0, len(tasks))
-	var reader scan.Reader
-	var size load
-	var lastFile string
-	var lastRead []*scan.Note
-	for _, task := range tasks {
-		if size.full() {
-			break
+// fill adds tasks to the batch until it is full, and returns the rest. A Move
+// stays with the Put that follows it.
+func (r *round) fill(ctx context.Context, d *delivery, change sink.Change, tasks []dedup.Task) []dedup.Task {
+	again := rereader{pass: r.pass, delivery: d}
+	defer again.close() // before Apply, since the source's lock may be the sink's too
+	for i, task := range tasks {
+		if r.isFull() && (i == 0 || tasks[i-1].Op != sink.Move || task.Op != sink.Put) {
+			return tasks[i:]
 		}
-		record := &d.ledger.Records[task.Record]
-		matches := func(note *scan.Note) bool {
-			return note != nil && note.Key == record.Key && dedup.Fingerprint(note.Hash[:]) == record.Hash
+		change.Op, change.Ref, change.Note = task.Op, d.ledger.Ref(task.Record), nil
+		if task.Op != sink.Put {
+			r.batch.removals = append(r.batch.removals, item{change, d, task})
+			r.batch.add(load{notes: 1})
+		} else if note := again.note(ctx, &d.ledger.Records[task.Record]); note != nil {
+			change.Note = new(*note)
+			change.Note.Ref = change.Ref
+			r.batch.puts = append(r.batch.puts, item{change, d, task})
+			r.batch.add(load{1, len(note.Raw)})
 		}
-		note := d.fresh.byKey[record.Key]
-		if task.Op == sink.Put && !matches(note) && d.err == nil {
-			if reader == nil {
-				if reader, d.err = d.source.Open(ctx); d.err == nil {
-					defer reader.Close() // before Apply, since the source's lock may be the sink's too
-				}
-			}
-			if d.err == nil && record.File != lastFile {
-				lastFile = record.File
-				_, lastRead = r.pass.readFile(reader, &d.ledger.Folder, scan.File{Path: record.File})
-			}
-			if i := slices.IndexFunc(lastRead, matches); i >= 0 {
-				note = lastRead[i]
-			}
-		}
-		if task.Op != sink.Put || !matches(note) {
-			notes = append(notes, nil)
-			continue
-		}
-		placed := *note
-		placed.Ref = d.ledger.Ref(task.Record)
-		notes = append(notes, &placed)
-		size.add(load{1, len(note.Raw)})
 	}
-	return notes
+	return nil
 }
 
 func (r *round) flush(ctx context.Context) {
@@ -138,9 +96,14 @@ func (r *round) apply(ctx context.Context) {
 		changes[i] = items[i].Change
 	}
 	outcomes, err := r.outcomes(ctx, changes)
-	r.fail(err)
+	if _, onlySome := errors.AsType[sink.Setback](err); !onlySome {
+		r.fail(err)
+	}
 	for i, outcome := range outcomes {
 		next := &items[i]
+		if outcome.Status == sink.Pending {
+			next.delivery.err = cmp.Or(next.delivery.err, err)
+		}
 		if next.Op == sink.Withhold || outcome.Status == sink.Pending {
 			continue
 		}

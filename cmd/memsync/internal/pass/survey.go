@@ -104,7 +104,9 @@ func (p *pass) decisions(ctx context.Context, shares []string) (*state.Decisions
 	add := func(d *state.Decisions) (changed bool) {
 		sinks := maps.Clone(d.Sinks)
 		for _, c := range p.couriers {
-			d.Sinks[c.ID] = c.Spec
+			if c.Address != "" {
+				d.Sinks[c.ID] = c.Spec
+			}
 		}
 		return d.Forgotten.Merge(forgotten) || !maps.Equal(sinks, d.Sinks)
 	}
@@ -162,7 +164,7 @@ func (p *pass) addVanished(found *survey) error {
 		discovered[folder.ID] = true
 		info, err := os.Lstat(folder.Dir)
 		gone := err != nil || !info.IsDir() || folder.Dir == p.config.Codex.Dir
-		switch asked := p.surveyOnly || slices.Contains(p.Folders, folder.ID); {
+		switch asked := p.everyFolder || slices.Contains(p.Folders, folder.ID); {
 		case asked && !gone && isSingleProject(&folder):
 			found.Sources = append(found.Sources, claude.NewSource(folder))
 		case asked, gone && folder.Kind != scan.Plain: // a plain folder is a source only while it is named
@@ -187,7 +189,7 @@ func (p *pass) wants(found *survey, folder scan.Folder) bool {
 		isSingleProject(&folder) && !found.covers(own) && p.Projects == nil:
 		return false
 	}
-	return p.Source.Path != "" || p.surveyOnly || len(p.takers(&folder)) > 0
+	return p.Source.Path != "" || p.everyFolder || p.watching || len(p.takers(&folder)) > 0
 }
 
 func (p *pass) takers(folder *scan.Folder) []*courier {

@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	// rescanAfter is the pause before another try at a scan that failed or a source that was busy.
+	// rescanAfter is the pause before a second look, as at a source that was busy.
 	rescanAfter = 2 * time.Second
 	// idleAfter is when a quiet watcher gives its spare memory back.
 	idleAfter = 3 * time.Second
@@ -103,7 +103,7 @@ func (w *watcher) serve(parent context.Context) error {
 	ctx, stop := context.WithCancelCause(parent)
 	journal := newJournal(w.Log)
 	p := newPass(w.config, w.destinations, Request{}, journal)
-	journal.pass, p.deletions = p, journal.later.deletions
+	journal.pass, p.deletions, p.watching = p, journal.later.deletions, true
 	var couriers sync.WaitGroup
 	for _, c := range p.couriers {
 		couriers.Go(func() { stop(c.serve(ctx)) })
@@ -134,22 +134,22 @@ func (w *watcher) follow(ctx context.Context, p *pass, journal *journal) error {
 	idle := time.NewTimer(idleAfter)
 	defer idle.Stop()
 	known := map[string]scan.Folder{}
+	var rescan <-chan time.Time
 	for change, first := (watch.Change{All: true}), true; ctx.Err() == nil && !w.configChanged(); first = false {
-		var retry <-chan time.Time
-		err := w.scanChanged(ctx, p, journal, change, known)
+		sinkTouched, err := w.scanChanged(ctx, p, journal, change, known)
 		if first && errors.Is(err, state.ErrNewerFormat) {
 			return err
 		}
-		if journal.scanEnded(ctx, err); err != nil {
-			retry = time.After(rescanAfter)
+		if journal.scanEnded(ctx, err); rescan == nil && (err != nil || sinkTouched) {
+			rescan = time.After(rescanAfter)
 		}
 		idle.Reset(idleAfter)
 		for woken := false; !woken; {
 			change, woken = watch.Change{}, true
 			select {
 			case change = <-w.events.Changes():
-			case <-retry:
-				change.All = true
+			case <-rescan:
+				change.All, rescan = true, nil
 			case <-journal.later.next():
 			case <-ctx.Done():
 			case <-idle.C:
@@ -157,16 +157,17 @@ func (w *watcher) follow(ctx context.Context, p *pass, journal *journal) error {
 				woken = false
 			}
 		}
-		change.All = change.All || err != nil
 	}
 	return nil
 }
 
 // scanChanged scans the sources that a change concerns, and any that is new.
-func (w *watcher) scanChanged(ctx context.Context, p *pass, journal *journal, change watch.Change, known map[string]scan.Folder) error {
+// It reports whether an agent that is also a sink wrote to its memory, and so
+// may have dropped what memsync put there.
+func (w *watcher) scanChanged(ctx context.Context, p *pass, journal *journal, change watch.Change, known map[string]scan.Folder) (sinkTouched bool, err error) {
 	found, err := p.survey(ctx)
 	if err != nil {
-		return err
+		return false, err
 	}
 	journal.surveyed(found)
 	targets := watch.Targets{
@@ -183,21 +184,23 @@ func (w *watcher) scanChanged(ctx context.Context, p *pass, journal *journal, ch
 	var dirty []scan.Source
 	for _, source := range found.Sources {
 		folder := source.Folder()
-		isDirty := change.All || change.Landmark || changed[folder.Dir] || known[folder.ID] != folder || journal.later.isDue(folder.ID)
+		written := changed[folder.Dir]
 		for _, subtree := range source.Subtrees() {
 			targets.Trees = append(targets.Trees, watch.Tree(subtree))
-			isDirty = isDirty || changed[subtree.Dir]
+			written = written || changed[subtree.Dir]
 		}
+		sinkTouched = sinkTouched || written && folder.Origin.Machine == "" && len(p.takers(&folder)) < len(p.couriers)
+		isDirty := written || change.All || change.Landmark || known[folder.ID] != folder || journal.later.isDue(folder.ID)
 		if _, ok := known[folder.ID]; !ok {
 			w.Log.Info("source", "path", folder.Dir, "origin", folder.Origin.String())
 		}
-		if known[folder.ID] = folder; isDirty {
+		if known[folder.ID] = folder; isDirty && len(p.takers(&folder)) > 0 {
 			dirty = append(dirty, source)
 		}
 	}
 	w.events.Follow(targets)
 	journal.later.begin(dirty)
-	return p.scan(ctx, found, dirty)
+	return sinkTouched, p.scan(ctx, found, dirty)
 }
 
 // serve makes rounds until ctx ends, and backs off while they fail.

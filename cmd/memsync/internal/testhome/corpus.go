@@ -27,7 +27,7 @@ func (h *Home) Populate(notes, projects int) []Note {
 		dir, memory := h.Project(filepath.Join("src", name))
 		h.Write(filepath.Join(dir, ".git", "config"), "[remote \"origin\"]\n\turl = git@example.com:acme/"+name+".git\n")
 		if p%10 == 0 {
-			line := fmt.Sprintf(`{"type":"user","message":{"role":"user","content":%q},"cwd":%q}`+"\n", w.words(150), dir)
+			line := transcriptLine(dir, w.words(150))
 			h.Write(filepath.Join(memory, "..", "long.jsonl"), strings.Repeat(line, 2<<20/len(line)))
 		}
 		var index strings.Builder

@@ -120,8 +120,13 @@ func (h *Home) Project(name string) (dir, memory string) {
 	memory = filepath.Join(folder, "memory")
 	h.must(os.MkdirAll(dir, 0o700))
 	h.must(os.MkdirAll(memory, 0o700))
-	h.Write(filepath.Join(folder, "session.jsonl"), fmt.Sprintf(`{"type":"user","message":{"role":"user","content":"hello"},"cwd":%q}`+"\n", dir))
+	h.Write(filepath.Join(folder, "session.jsonl"), transcriptLine(dir, "hello"))
 	return dir, memory
+}
+
+// transcriptLine has all that Codex's import wants of a session.
+func transcriptLine(dir, prompt string) string {
+	return fmt.Sprintf(`{"type":"user","message":{"role":"user","content":%q},"timestamp":"2026-01-01T00:00:00Z","cwd":%q}`+"\n", prompt, dir)
 }
 
 // Files returns the text of every file below dir, by its path from there.
