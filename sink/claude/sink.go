@@ -73,6 +73,9 @@ func (s *Sink) Apply(ctx context.Context, changes []sink.Change) ([]sink.Outcome
 			delete(s.shelves, shelfPath(j.dir, t.shelf))
 		}
 	}
+	if err != nil {
+		err = sink.Setback{Err: err}
+	}
 	return outcomes, err
 }
 
