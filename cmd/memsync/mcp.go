@@ -30,8 +30,8 @@ func serveMCP(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	err = recall.NewServer(config.DefaultPaths(), dir, c.App.Version).Run(c.Context, &mcp.StdioTransport{})
-	if c.Context.Err() != nil {
+	err = recall.NewServer(config.DefaultPaths(), dir, version()).Run(c.Context, &mcp.StdioTransport{})
+	if c.Err() != nil {
 		return nil // a signal is how some agents say goodbye
 	}
 	return err
