@@ -25,10 +25,9 @@ var decoding = sync.OnceValues(cbor.DecOptions{
 	UTF8: cbor.UTF8DecodeInvalid, // a file name is any bytes
 }.DecMode)
 
-// seal encodes a value behind a checksum, since bbolt misses a flipped bit.
-func seal(key string, value any) ([]byte, error) {
-	data, err := cbor.Marshal(value)
-	return binary.BigEndian.AppendUint32(data, checksum(key, data)), err
+// seal adds a checksum, since bbolt misses a flipped bit.
+func seal(key string, data []byte) []byte {
+	return binary.BigEndian.AppendUint32(data, checksum(key, data))
 }
 
 func unseal(key string, sealed []byte) ([]byte, error) {
@@ -76,13 +75,17 @@ func get(tx *bolt.Tx, table, key string, into any) (found bool, err error) {
 }
 
 func put(tx *bolt.Tx, table, key string, value any) error {
-	sealed, err := seal(key, value)
+	data, err := cbor.Marshal(value)
 	if err != nil {
 		return err
 	}
+	return putBytes(tx, table, key, data)
+}
+
+func putBytes(tx *bolt.Tx, table, key string, data []byte) error {
 	bucket, err := tx.CreateBucketIfNotExists([]byte(table))
 	if err == nil {
-		err = bucket.Put([]byte(key), sealed)
+		err = bucket.Put([]byte(key), seal(key, data))
 	}
 	if err != nil {
 		return &damageError{err}

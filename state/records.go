@@ -1,7 +1,6 @@
 package state
 
 import (
-	"bytes"
 	"math/rand/v2"
 	"time"
 
@@ -13,12 +12,13 @@ import (
 
 // A StoredLedger is a ledger that has been loaded but not yet decoded, which
 // the caller can do in parallel.
-type StoredLedger struct{ data []byte }
+type StoredLedger struct{ data string }
 
 // Decode returns the ledger, or a new, empty one if none was stored.
 func (s StoredLedger) Decode() *dedup.Ledger {
 	var ledger dedup.Ledger
-	if s.data == nil || decode(s.data, &ledger) != nil {
+	in := wire{reading: true, in: s.data}
+	if in.ledger(&ledger); in.short {
 		return &dedup.Ledger{Epoch: rand.Uint64() | 1} // never the zero of a new cursor
 	}
 	return &ledger
@@ -33,7 +33,7 @@ func (db *DB) Ledgers(folderIDs []string) ([]StoredLedger, error) {
 			if err != nil {
 				return err
 			}
-			stored[i].data = bytes.Clone(data)
+			stored[i].data = string(data)
 		}
 		return nil
 	}, func() { clear(stored) })
@@ -49,7 +49,9 @@ func (db *DB) SaveLedgers(ledgers []*dedup.Ledger) error {
 			if err := put(tx, folderTable, ledger.Folder.ID, ledger.Folder); err != nil {
 				return err
 			}
-			if err := put(tx, ledgerTable, ledger.Folder.ID, ledger); err != nil {
+			out := wire{out: make([]byte, 0, 1024+256*len(ledger.Records))}
+			out.ledger(ledger)
+			if err := putBytes(tx, ledgerTable, ledger.Folder.ID, out.out); err != nil {
 				return err
 			}
 		}

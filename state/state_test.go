@@ -142,3 +142,17 @@ func TestOneWatcher(t *testing.T) {
 		t.Errorf("second: %v; while running: %+v; after: %+v", second, running, stopped)
 	}
 }
+
+func FuzzLedger(f *testing.F) {
+	var out wire
+	out.ledger(fullLedger("/a"))
+	f.Add(string(out.out))
+	f.Fuzz(func(t *testing.T, data string) {
+		var again wire
+		ledger := StoredLedger{data}.Decode()
+		again.ledger(ledger)
+		if diff := cmp.Diff(ledger, StoredLedger{string(again.out)}.Decode()); diff != "" {
+			t.Error(diff)
+		}
+	})
+}

@@ -1,0 +1,161 @@
+package state
+
+import (
+	"encoding/binary"
+
+	"memsync/dedup"
+	"memsync/scan"
+	"memsync/scan/project"
+)
+
+// Every pass loads every ledger, and a general codec takes as long over them
+// as the stats of all the notes do. So their fields are listed here, once for
+// both directions. A change to this file is a new format version.
+
+// A wire writes each field that it is shown to out or, when reading, sets it from in.
+type wire struct {
+	reading bool
+	out     []byte
+	// in is a string, so that the strings read from it need no copy.
+	in    string
+	short bool
+}
+
+func (w *wire) ledger(l *dedup.Ledger) {
+	f := &l.Folder
+	w.texts(&f.ID, &f.Dir, (*string)(&f.Kind), &f.Name, (*string)(&f.Origin.Harness), &f.Origin.Machine, &f.Origin.Host, &l.Rules)
+	w.claim(&f.Claim)
+	number(w, &l.Epoch)
+	number(w, &l.Seq)
+	list(w, &l.Projects, (*wire).project)
+	list(w, &l.Files, (*wire).file)
+	list(w, &l.Records, (*wire).record)
+}
+
+func (w *wire) claim(c *project.Claim) {
+	w.texts(&c.Path, &c.Name, &c.Machine, &c.Remote)
+	w.flags(&c.UserWide, &c.Ambiguous)
+}
+
+func (w *wire) project(p *project.Project) {
+	w.texts(&p.ID, &p.Name, &p.Path, &p.Remote)
+	w.flags(&p.Ambiguous)
+}
+
+func (w *wire) file(f *dedup.File) {
+	w.texts(&f.Path)
+	w.stat(&f.Stat)
+	w.flags(&f.Trusted)
+	optional(w, &f.Problem, (*wire).problem)
+	list(w, &f.Sightings, (*wire).sighting)
+}
+
+func (w *wire) stat(s *scan.Stat) {
+	number(w, &s.Size)
+	number(w, &s.Modified)
+	number(w, &s.Changed)
+	number(w, &s.Inode)
+}
+
+func (w *wire) problem(p *dedup.Problem) {
+	w.texts(&p.Reason)
+	w.flags(&p.Failed)
+}
+
+func (w *wire) sighting(s *dedup.Sighting) {
+	w.texts(&s.Key)
+	w.version(&s.Version)
+	number(w, &s.Modified)
+	w.flags(&s.Deleted)
+	optional(w, &s.Claim, (*wire).claim)
+	optional(w, &s.Problem, (*wire).problem)
+}
+
+func (w *wire) version(v *dedup.Version) {
+	w.fixed(v.Hash[:])
+	w.fixed(v.Meaning[:])
+	w.flags(&v.Masked, &v.Index, &v.Expires)
+}
+
+func (w *wire) record(r *dedup.Record) {
+	w.texts(&r.Key, &r.File)
+	w.version(&r.Version)
+	number(w, &r.Project)
+	number(w, &r.State)
+	number(w, &r.Seq)
+	number(w, &r.MeaningSeq)
+	w.flags(&r.WasNote)
+}
+
+func (w *wire) take(size int) string {
+	if size < 0 || size > len(w.in) {
+		w.short, size = true, len(w.in)
+	}
+	taken := w.in[:size]
+	w.in = w.in[size:]
+	return taken
+}
+
+func number[T ~int | ~int64 | ~uint8 | ~uint64](w *wire, n *T) {
+	if !w.reading {
+		w.out = binary.AppendUvarint(w.out, uint64(*n))
+		return
+	}
+	value, size := binary.Uvarint([]byte(w.in[:min(len(w.in), binary.MaxVarintLen64)]))
+	w.short = w.short || size == 0
+	w.take(size)
+	*n = T(value)
+}
+
+func (w *wire) fixed(data []byte) {
+	if w.reading {
+		copy(data, w.take(len(data)))
+	} else {
+		w.out = append(w.out, data...)
+	}
+}
+
+func (w *wire) texts(texts ...*string) {
+	for _, text := range texts {
+		size := len(*text)
+		if number(w, &size); w.reading {
+			*text = w.take(size)
+		} else {
+			w.out = append(w.out, *text...)
+		}
+	}
+}
+
+func (w *wire) flags(flags ...*bool) {
+	var bits uint8
+	for i, flag := range flags {
+		if *flag {
+			bits |= 1 << i
+		}
+	}
+	number(w, &bits)
+	for i := 0; w.reading && i < len(flags); i++ {
+		*flags[i] = bits>>i&1 == 1
+	}
+}
+
+func list[T any](w *wire, items *[]T, each func(*wire, *T)) {
+	count := len(*items)
+	if number(w, &count); w.reading && count > 0 {
+		w.short = w.short || count > len(w.in)
+		*items = make([]T, min(count, len(w.in)))
+	}
+	for i := range *items {
+		each(w, &(*items)[i])
+	}
+}
+
+func optional[T any](w *wire, item **T, each func(*wire, *T)) {
+	present := *item != nil
+	if w.flags(&present); present {
+		if w.reading {
+			*item = new(T)
+		}
+		each(w, *item)
+	}
+}
