@@ -50,7 +50,7 @@ func TestProjectOfAGroup(t *testing.T) {
 		"applies_to: cwd=/srv/a\n- Tabs. [ad-hoc note]\n":          "/srv/a",
 	} {
 		got := leftOut
-		home := homeWith(t, "memories/MEMORY.md", "# Task Group: G\n\n"+text, "memories/"+queueRollout, rolloutText("t-1", "/srv/queue", "Text.\n"))
+		home := homeWith(t, "memories/MEMORY.md", "# Task Group: G\n\n"+text, "memories/"+queueRollout, rolloutText("/srv/queue", "Text.\n"))
 		if doc := documents(t, home)[0]; !doc.Expires {
 			got = doc.Claim.Path + doc.Claim.Name
 		}

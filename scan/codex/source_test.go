@@ -101,8 +101,8 @@ func same[T any](t testing.TB, want, got T) {
 	}
 }
 
-func rolloutText(thread, cwd, body string) string {
-	return "thread_id: " + thread + "\nupdated_at: 2026-05-06T07:08:09+00:00\nrollout_path: /home/me/.codex/sessions/x.jsonl\ncwd: " + cwd + "\ngit_branch: main\n\n" + body
+func rolloutText(cwd, body string) string {
+	return "thread_id: t-1\nupdated_at: 2026-05-06T07:08:09+00:00\nrollout_path: /home/me/.codex/sessions/x.jsonl\ncwd: " + cwd + "\ngit_branch: main\n\n" + body
 }
 
 const (
@@ -115,7 +115,7 @@ const (
 var wholeRoot = []string{
 	"memory_summary.md", summaryText,
 	"MEMORY.md", "# Task Group: Queue retries\n\napplies_to: cwd=the queue service; reuse_rule=any\n\n- " + queueRollout + " (thread_id=t-1)\n",
-	queueRollout, rolloutText("t-1", `\\?\C:\src\queue`, "Retries back off.\n"),
+	queueRollout, rolloutText(`\\?\C:\src\queue`, "Retries back off.\n"),
 	"rollout_summaries/headless.md", "# No header\n\nText.\n",
 	"extensions/ad_hoc/notes/2026-05-07T00-00-00-keep-diffs-small.md", "Keep diffs small.",
 	"skills/drain/SKILL.md", "---\nname: drain\n---\nStop the workers first.\n",
@@ -162,15 +162,15 @@ func TestEveryKindOfFileHoweverItIsSaved(t *testing.T) {
 
 func TestRolloutIsKnownByItsThread(t *testing.T) {
 	docs := documents(t, homeWith(t,
-		"memories/"+queueRollout, rolloutText("t-1", "/srv/queue/", "# First\n\nText.\n"),
-		"memories_v2/rollout_summaries/renamed.md", rolloutText("t-1", "/srv/queue", "Second.\n")))
+		"memories/"+queueRollout, rolloutText("/srv/queue/", "# First\n\nText.\n"),
+		"memories_v2/rollout_summaries/renamed.md", rolloutText("/srv/queue", "Second.\n")))
 	note := noteOf(t, docs[0])
 	same(t, []string{docs[1].Key, "t-1", "# First\n\nText.\n", "/srv/queue"}, []string{note.Key, note.SessionID, note.Body, docs[0].Claim.Path})
 	same(t, time.Date(2026, 5, 6, 7, 8, 9, 0, time.UTC), note.Modified)
 }
 
 func TestImportedChatsAreLeftOut(t *testing.T) {
-	home := homeWith(t, "memories/"+queueRollout, rolloutText("t-1", "/srv/queue", "Text.\n"), "memories/MEMORY.md", "# Task Group: A\n\n- "+queueRollout+"\n")
+	home := homeWith(t, "memories/"+queueRollout, rolloutText("/srv/queue", "Text.\n"), "memories/MEMORY.md", "# Task Group: A\n\n- "+queueRollout+"\n")
 	before, docs := listing(t, home.source(fakeMasker{}))
 	same(t, 2, len(docs))
 	write(t, home.Dir, "external_agent_session_imports.json", `{"records":[{"imported_thread_id":"t-1"}]}`)
@@ -186,7 +186,7 @@ func TestImportedChatsAreLeftOut(t *testing.T) {
 func TestHandbookIsReadAgainWhenARolloutChanges(t *testing.T) {
 	home := homeWith(t, "memories/MEMORY.md", "# Task Group: A\n\n- "+queueRollout+"\n")
 	before, _ := listing(t, home.source(fakeMasker{}))
-	write(t, home.V1().Dir, queueRollout, rolloutText("t-1", "/srv/queue", "Text.\n"))
+	write(t, home.V1().Dir, queueRollout, rolloutText("/srv/queue", "Text.\n"))
 	if after, _ := listing(t, home.source(fakeMasker{})); before["memories/MEMORY.md"] == after["memories/MEMORY.md"] {
 		t.Error("its stat is unchanged")
 	}
