@@ -1,10 +1,13 @@
 package codex
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
 	"os"
+
+	"golang.org/x/sync/errgroup"
 
 	"memsync/scan/codex"
 	"memsync/sink/safefile"
@@ -25,10 +28,9 @@ func (d *draft) commit(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := d.receipts.save(ctx); err != nil {
-		return err
-	}
-	if err := d.files.Commit(ctx); err != nil || len(d.thinned) == 0 {
+	var saving errgroup.Group
+	saving.Go(func() error { return d.receipts.save(ctx) })
+	if err := cmp.Or(d.files.CommitAfter(ctx, saving.Wait), saving.Wait()); err != nil || len(d.thinned) == 0 {
 		return err
 	}
 	for _, removal := range d.removals {

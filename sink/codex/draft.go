@@ -18,8 +18,11 @@ import (
 	"memsync/sink/safefile"
 )
 
-// stagingDir is in the home: in a root, Codex would show its model the leftovers.
-const stagingDir = ".memsync-staging"
+// Staging is in the home: in a root, Codex would show its model the leftovers.
+const (
+	notesStaging    = ".memsync-notes.tmp"
+	receiptsStaging = ".memsync-receipts.tmp"
+)
 
 // A draft is one batch of changes to one root. It only reads, until committed.
 type draft struct {
@@ -61,9 +64,8 @@ func refuse(err error) error {
 }
 
 func newDraft(home codex.Home, root codex.Root) *draft {
-	staging := filepath.Join(home.Dir, stagingDir)
 	return &draft{
-		root: root, files: safefile.NewBatch(root.Dir, staging), receipts: newReceipts(home, root, staging),
+		root: root, files: safefile.NewBatch(root.Dir, filepath.Join(home.Dir, notesStaging)), receipts: newReceipts(home, root),
 		places: map[placeKey]place{}, removals: map[string]removal{}, folded: map[string]bool{}, thinned: map[place]bool{},
 	}
 }

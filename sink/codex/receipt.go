@@ -54,10 +54,10 @@ type written struct {
 	Digests []string `json:"digests"`
 }
 
-func newReceipts(home codex.Home, root codex.Root, staging string) *receipts {
+func newReceipts(home codex.Home, root codex.Root) *receipts {
 	return &receipts{
 		home: home, dir: receiptsDir + "/" + root.Name(),
-		files: safefile.NewBatch(home.Dir, staging), loaded: map[string]*receipt{},
+		files: safefile.NewBatch(home.Dir, filepath.Join(home.Dir, receiptsStaging)), loaded: map[string]*receipt{},
 	}
 }
 

@@ -107,6 +107,15 @@ func TestFolderMadeBeforeCommitIsUsed(t *testing.T) {
 	want(t, home, map[string]string{"root/new/a.md": "a", "root/new/b.md": "b"})
 }
 
+func TestCommitAfterAFailureChangesNothing(t *testing.T) {
+	batch, home := newBatch(t)
+	must(t, batch.Write("a.md", nil))
+	if err := batch.CommitAfter(t.Context(), func() error { return fs.ErrClosed }); !errors.Is(err, fs.ErrClosed) {
+		t.Fatalf("CommitAfter: %v", err)
+	}
+	want(t, home, map[string]string{})
+}
+
 func TestCancelledCommitKeepsOldText(t *testing.T) {
 	batch, home := newBatch(t)
 	must(t, batch.Write("a.md", []byte("old")), batch.Commit(t.Context()), batch.Write("a.md", []byte("new")))

@@ -31,11 +31,18 @@ const (
 // crash each file is either as it was or as asked, and a new folder is whole or
 // absent.
 func (b *Batch) Commit(ctx context.Context) error {
+	return b.CommitAfter(ctx, func() error { return nil })
+}
+
+// CommitAfter is Commit, but changes nothing below the root until ready has
+// returned nil. It stages the files before it calls ready, so that it can
+// overlap with a write that must be durable first.
+func (b *Batch) CommitAfter(ctx context.Context, ready func() error) error {
 	inner := filepath.Join(b.root, innerStaging)
 	err := errors.Join(os.RemoveAll(b.staging), os.RemoveAll(inner))
 	if err == nil && len(b.changes) > 0 {
-		if err = b.commitVia(ctx, b.staging); errors.Is(err, errCrossDevice) {
-			err = b.commitVia(ctx, inner)
+		if err = b.commitVia(ctx, b.staging, ready); errors.Is(err, errCrossDevice) {
+			err = b.commitVia(ctx, inner, func() error { return nil })
 		}
 	}
 	clear(b.changes)
@@ -77,7 +84,7 @@ func (b *Batch) plan(staging string) (moves []*move, removals []string, err erro
 	return moves, removals, nil
 }
 
-func (b *Batch) commitVia(ctx context.Context, staging string) error {
+func (b *Batch) commitVia(ctx context.Context, staging string, ready func() error) error {
 	moves, removals, err := b.plan(staging)
 	if err != nil {
 		return err
@@ -85,16 +92,29 @@ func (b *Batch) commitVia(ctx context.Context, staging string) error {
 	wholesale := canSyncFS && len(b.changes) >= largeBatch
 	if len(moves) > 0 {
 		defer os.RemoveAll(staging)
-		if err := errors.Join(MakeDir(b.root), os.MkdirAll(staging, DirMode)); err != nil {
+		if err := MakeDir(filepath.Dir(staging)); err != nil {
+			return err
+		}
+		if err := os.Mkdir(staging, DirMode); err != nil {
 			return err
 		}
 		if err := b.stage(ctx, moves, wholesale); err != nil {
 			return err
 		}
 	}
-	if err := ctx.Err(); err != nil {
+	if err := errors.Join(ready(), ctx.Err()); err != nil {
 		return err
 	}
+	if len(moves) > 0 {
+		if err := MakeDir(b.root); err != nil {
+			return err
+		}
+	}
+	return b.publish(ctx, moves, removals, wholesale)
+}
+
+// publish durably makes the changes that are staged.
+func (b *Batch) publish(ctx context.Context, moves []*move, removals []string, wholesale bool) error {
 	touched := map[string]bool{}
 	// Removals go first: where case is folded, a new name may be an old file's.
 	for _, rel := range removals {
