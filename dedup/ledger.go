@@ -7,9 +7,11 @@
 package dedup
 
 import (
+	"bytes"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/zeebo/blake3"
@@ -169,6 +171,8 @@ func Trustworthy(stat scan.Stat, now time.Time) bool {
 	return settled(stat.Modified) && settled(stat.Changed)
 }
 
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
 // VersionOf fingerprints a note.
 func VersionOf(note *scan.Note) Version {
 	parts := []string{note.Title, note.Description, note.Type}
@@ -178,7 +182,14 @@ func VersionOf(note *scan.Note) Version {
 		}
 	}
 	slices.Sort(parts[3:]) // a restamp also moves keys under "metadata"
-	meaning := blake3.Sum256([]byte(strings.Join(append(parts, strings.TrimSpace(note.Body)), "\x00")))
+	buffer := buffers.Get().(*bytes.Buffer)
+	defer buffers.Put(buffer)
+	buffer.Reset()
+	for _, part := range append(parts, strings.TrimSpace(note.Body)) {
+		buffer.WriteString(part)
+		buffer.WriteByte(0)
+	}
+	meaning := blake3.Sum256(buffer.Bytes())
 	return Version{
 		Hash: Fingerprint(note.Hash[:]), Meaning: Fingerprint(meaning[:]),
 		Masked: note.Masked > 0, Index: note.Index, Expires: note.Expires,

@@ -32,11 +32,27 @@ var lenientYAML = frontmatter.NewFormat("---", "---", func(header []byte, into a
 // written, and a header that never closes or has no keys is body.
 func SplitFrontmatter(text string) (fields []Field, body string) {
 	text = strings.ReplaceAll(text, "\r\n", "\n")
-	rest, err := frontmatter.Parse(strings.NewReader(text), &fields, lenientYAML)
+	head := throughSecondRule(text) // Parse copies all that it is given
+	rest, err := frontmatter.Parse(strings.NewReader(head), &fields, lenientYAML)
 	if err != nil {
 		return nil, text
 	}
-	return fields, strings.TrimLeft(text[len(text)-len(rest):], "\n")
+	return fields, strings.TrimLeft(text[len(head)-len(rest):], "\n")
+}
+
+// throughSecondRule returns as much of text as could be frontmatter.
+func throughSecondRule(text string) string {
+	end, rules := 0, 0
+	for line := range strings.Lines(text) {
+		end += len(line)
+		if line = strings.TrimSpace(line); line == "---" {
+			rules++
+		}
+		if rules == 2 || rules == 0 && line != "" {
+			break
+		}
+	}
+	return text[:end]
 }
 
 // parseFields reads "key: value" entries, each with the deeper lines below it.

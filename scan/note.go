@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+	"unsafe"
 
 	"github.com/zeebo/blake3"
 	"golang.org/x/text/encoding/unicode"
@@ -72,7 +73,7 @@ func (h Hash) String() string { return hex.EncodeToString(h[:]) }
 const byteOrderMark = "\uFEFF"
 
 // NewNote decodes, masks, parses and hashes doc. The caller settles and sets
-// the project. The error, if not doc's own, is a *SkipError.
+// the project, and must not change doc.Raw afterwards. The error, if not doc's own, is a *SkipError.
 func NewNote(folder *Folder, doc Document, masker Masker) (*Note, error) {
 	if doc.Err != nil {
 		return nil, doc.Err
@@ -80,7 +81,8 @@ func NewNote(folder *Folder, doc Document, masker Masker) (*Note, error) {
 	if len(doc.Raw) > MaxNoteBytes {
 		return nil, tooLarge(int64(len(doc.Raw)), MaxNoteBytes)
 	}
-	text, err := Decode(doc.Raw)
+	// Body shares the bytes of Raw, which halves the memory of a batch.
+	text, err := decode(unsafe.String(unsafe.SliceData(doc.Raw), len(doc.Raw)))
 	if err != nil {
 		return nil, err
 	}
@@ -151,16 +153,18 @@ func (n *Note) fillIn(doc Document, masker Masker) {
 
 // Decode returns raw as UTF-8 text without a byte-order mark, or a *SkipError
 // that names the first line that is not text.
-func Decode(raw []byte) (string, error) {
-	decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
+func Decode(raw []byte) (string, error) { return decode(string(raw)) }
+
+func decode(raw string) (string, error) {
+	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), raw)
 	if err != nil {
 		return "", &SkipError{Cause: NotUTF8, Line: 1, Reason: fmt.Sprintf("not text (%v); save it as UTF-8", err)}
 	}
-	if isText(decoded) {
-		return string(decoded), nil
+	if isText(text) {
+		return text, nil
 	}
 	number := 0
-	for line := range bytes.Lines(decoded) {
+	for line := range strings.Lines(text) {
 		if number++; !isText(line) {
 			break
 		}
@@ -169,4 +173,4 @@ func Decode(raw []byte) (string, error) {
 }
 
 // isText refuses NUL too: UTF-16 without a mark passes as UTF-8, and would hide secrets from the masker.
-func isText(data []byte) bool { return utf8.Valid(data) && bytes.IndexByte(data, 0) < 0 }
+func isText(text string) bool { return utf8.ValidString(text) && strings.IndexByte(text, 0) < 0 }

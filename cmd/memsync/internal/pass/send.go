@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"memsync/dedup"
 	"memsync/scan"
@@ -110,7 +111,7 @@ func (r *round) apply(ctx context.Context) {
 		answer := sent{Task: next.task, Outcome: outcome}
 		answer.Reason, _ = r.pass.config.Masker.Mask(outcome.Reason)
 		if next.Op == sink.Put {
-			answer.title = next.Note.Title
+			answer.title = strings.Clone(next.Note.Title) // or it would keep the whole note alive
 			if outcome.Status == sink.Done && !next.Note.Index {
 				r.run.Delivered++
 			}
