@@ -64,7 +64,7 @@ func connect(path string) (*database, error) {
 
 // open fails with fs.ErrNotExist when there is no store. A link that leads
 // nowhere, as to a disk that is not mounted, is another error.
-func open(path string) (*database, error) {
+func open(path, pragmas string) (*database, error) {
 	if _, err := os.Lstat(path); err != nil {
 		return nil, err
 	}
@@ -72,7 +72,10 @@ func open(path string) (*database, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := db.checkFormat(); err != nil {
+	if err = db.checkFormat(); err == nil {
+		_, err = db.Exec(pragmas)
+	}
+	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
 	return db, nil

@@ -107,6 +107,7 @@ func ends(text string) string {
 }
 
 func mentionsIn(text string) (mentions []mention) {
+	mentions = make([]mention, 0, len(text)/4)
 	known := map[string]mention{}
 	sentence, lastEnd, pairEnd := 0, 0, 0
 	lone := -1 // the latest mention, if it is a character that no distinctive pair covers yet

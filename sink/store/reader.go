@@ -18,7 +18,8 @@ type Reader struct{ db *database }
 
 // Open returns a reader of the store at path. The error is fs.ErrNotExist when there is none.
 func Open(path string) (*Reader, error) {
-	db, err := open(path)
+	// A hook's process is new, and reading a page again costs it less than fresh memory does.
+	db, err := open(path, `PRAGMA cache_size = 16`)
 	if err != nil {
 		return nil, explain("open", path, err)
 	}

@@ -33,16 +33,13 @@ func (s *Sink) exists() (bool, error) {
 	if s.db != nil {
 		return true, nil
 	}
-	db, err := open(s.path)
+	// A batch of up to 1000 pages stays in memory, so readers wait only for its commit.
+	db, err := open(s.path, `PRAGMA synchronous = EXTRA; PRAGMA cache_spill = 1000`)
 	if errors.Is(err, fs.ErrNotExist) {
 		return false, nil
 	}
 	if err != nil {
 		return false, err
-	}
-	// A batch of up to 1000 pages stays in memory, so readers wait only for its commit.
-	if _, err := db.Exec(`PRAGMA synchronous = EXTRA; PRAGMA cache_spill = 1000`); err != nil {
-		return false, errors.Join(err, db.Close())
 	}
 	s.db = db
 	return true, nil

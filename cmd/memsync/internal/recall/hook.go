@@ -1,6 +1,7 @@
 package recall
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -23,6 +24,8 @@ import (
 const (
 	hookPatience  = time.Second
 	maxEventBytes = 32 << 20
+	// usualEventBytes holds a pasted log without growing. What is not used is never touched.
+	usualEventBytes = 512 << 10
 
 	sessionStart = "SessionStart"
 	promptSubmit = "UserPromptSubmit"
@@ -90,13 +93,13 @@ type hookCall struct {
 }
 
 func readEvent(in io.Reader) (event hookEvent, err error) {
-	data, err := io.ReadAll(io.LimitReader(in, maxEventBytes))
-	if err != nil {
+	data := bytes.NewBuffer(make([]byte, 0, usualEventBytes))
+	if _, err := data.ReadFrom(io.LimitReader(in, maxEventBytes)); err != nil {
 		return event, fmt.Errorf("read the hook's input: %w", err)
 	}
 	// This parser takes a pasted log in a fraction of the time of encoding/json.
 	// Its errors quote the input, which may hold a secret.
-	if json.Unmarshal(data, &event) != nil || event.Name == "" {
+	if _, err := json.Parse(data.Bytes(), &event, json.ZeroCopy); err != nil || event.Name == "" {
 		return event, errors.New("the input is not a hook event in JSON of at most 32 MiB; docs/recall.md shows how to register the hook")
 	}
 	if !filepath.IsAbs(event.Dir) {
