@@ -25,12 +25,12 @@ var commands []func() *cli.Command
 
 func register(command func() *cli.Command) { commands = append(commands, command) }
 
-// The groups of commands in the help.
+// The groups of commands in the help, which sorts them.
 const (
-	groupSync    = "Sync"
+	groupSync    = "Keep in step"
 	groupRecall  = "Recall"
-	groupHistory = "History"
-	groupSetup   = "Set up"
+	groupHistory = "Recover"
+	groupSetup   = "Set up and check"
 )
 
 // errReported is a failure that the command has already told the user of.

@@ -109,16 +109,20 @@ func execSink(_ *Config, command string) (*Destination, error) {
 	}, err
 }
 
-func folderSink(_ *Config, dir string) (*Destination, error) {
+func folderSink(c *Config, dir string) (*Destination, error) {
 	return &Destination{
 		Address: dir, Share: dir, Route: dedup.Route{Traits: share.Traits},
 		Keeps: "the sync tool's own versions, and other machines until their next pass",
-		Open:  func(w Wiring) (sink.Sink, error) { return share.NewFolder(dir, w.identity()), nil },
+		Open: func(w Wiring) (sink.Sink, error) {
+			s := share.NewFolder(dir, w.identity())
+			s.Receipt = filepath.Join(c.Paths.StateDir, "joined", digest(dir))
+			return s, nil
+		},
 	}, nil
 }
 
 func gitSink(c *Config, url string) (*Destination, error) {
-	address := withoutPassword(url)
+	address := share.PublicURL(url)
 	clone := filepath.Join(c.Paths.StateDir, "git", digest(address))
 	return &Destination{
 		Address: address, Share: clone, Route: dedup.Route{Traits: share.Traits},
@@ -131,16 +135,6 @@ func gitSink(c *Config, url string) (*Destination, error) {
 func isLocalPath(url string) bool {
 	host, _, hasColon := strings.Cut(url, ":")
 	return !strings.HasPrefix(url, "-") && (!hasColon || strings.Contains(host, "/") || filepath.IsAbs(url))
-}
-
-// withoutPassword drops the user too where it may be a token.
-func withoutPassword(url string) string {
-	scheme, rest, isURL := strings.Cut(url, "://")
-	at := strings.LastIndex(rest, "@")
-	if !isURL || at < 0 || scheme == "ssh" && !strings.Contains(rest[:at], ":") {
-		return url
-	}
-	return scheme + "://" + rest[at+1:]
 }
 
 func (w Wiring) identity() share.Identity {

@@ -6,9 +6,11 @@
 package pass
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"slices"
 	"sync"
+	"time"
 
 	"memsync/cmd/memsync/internal/config"
 	"memsync/dedup"
@@ -111,23 +113,69 @@ func Run(ctx context.Context, cfg *config.Config, destinations []*config.Destina
 	tally := newTally(destinations, request)
 	p := newPass(cfg, destinations, request, tally)
 	tally.pass = p
-	var couriers sync.WaitGroup
-	for _, c := range p.couriers {
-		couriers.Go(func() { c.pull(ctx) })
+	pulled := p.pull(ctx)
+	defer func() { <-pulled }()
+	pullIsLate := false
+	select {
+	case <-pulled:
+	case <-time.After(pullPatience):
+		pullIsLate = true
 	}
-	couriers.Wait()
-
 	found, err := p.survey(ctx)
 	if err != nil {
 		return nil, err
 	}
 	tally.surveyed(found)
+	var couriers sync.WaitGroup
 	for _, c := range p.couriers {
 		couriers.Go(func() { _ = c.round(ctx) }) // the observer has the error
 	}
-	err = p.scan(ctx, found, found.Sources)
+	if pullIsLate {
+		err = p.scanAround(ctx, found, pulled)
+	} else {
+		err = p.scan(ctx, found, found.Sources)
+	}
+	p.endScan(found)
 	couriers.Wait()
-	return tally.report(), errors.Join(err, context.Cause(ctx))
+	return tally.report(), cmp.Or(err, context.Cause(ctx))
+}
+
+// pullPatience is how long this machine's notes wait for a fetch, which may say that one is forgotten.
+const pullPatience = 2 * time.Second
+
+// pull returns a channel that is closed when every share has been fetched.
+func (p *pass) pull(ctx context.Context) <-chan struct{} {
+	var pulls sync.WaitGroup
+	for _, c := range p.couriers {
+		pulls.Go(func() { c.pull(ctx) })
+	}
+	pulled := make(chan struct{})
+	go func() {
+		pulls.Wait()
+		close(pulled)
+	}()
+	return pulled
+}
+
+// scanAround scans this machine's folders now, and the others' once they are pulled.
+func (p *pass) scanAround(ctx context.Context, found *survey, pulled <-chan struct{}) error {
+	isShared := func(source scan.Source) bool { return source.Folder().Kind == scan.Shared }
+	if err := p.scan(ctx, found, slices.DeleteFunc(slices.Clone(found.Sources), isShared)); err != nil {
+		return err
+	}
+	<-pulled
+	found, err := p.survey(ctx)
+	if err != nil {
+		return err
+	}
+	return p.scan(ctx, found, slices.DeleteFunc(found.Sources, func(source scan.Source) bool { return !isShared(source) }))
+}
+
+// endScan lets each courier finish its round.
+func (p *pass) endScan(found *survey) {
+	for _, c := range p.couriers {
+		c.endScan(found.Wiring)
+	}
 }
 
 // mask makes the text of an error safe to keep and show.

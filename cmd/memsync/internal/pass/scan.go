@@ -59,11 +59,6 @@ type freshNotes struct {
 
 // scan records how each source stands, and posts it to the couriers.
 func (p *pass) scan(ctx context.Context, found *survey, sources []scan.Source) error {
-	defer func() {
-		for _, c := range p.couriers {
-			c.endScan(found.Wiring)
-		}
-	}()
 	unlock, err := p.db.LockScan(ctx)
 	if err != nil {
 		return err

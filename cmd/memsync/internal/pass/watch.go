@@ -200,6 +200,7 @@ func (w *watcher) scanChanged(ctx context.Context, p *pass, journal *journal, ch
 	}
 	w.events.Follow(targets)
 	journal.later.begin(dirty)
+	defer p.endScan(found)
 	return sinkTouched, p.scan(ctx, found, dirty)
 }
 
