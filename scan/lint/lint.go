@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"memsync/scan"
 	"memsync/scan/mask"
@@ -111,8 +112,11 @@ type Checker struct {
 // Check reports on the folders, sorted by path and line.
 func (c Checker) Check(folders []Folder) Report {
 	report := Report{seen: map[string]bool{}}
-	for _, folder := range merged(folders) {
-		for _, f := range c.checkFolder(folder) {
+	folders = merged(folders)
+	files := make([][]*file, len(folders))
+	inParallel(len(folders), func(i int) { files[i] = c.checkFolder(folders[i]) })
+	for i, folder := range folders {
+		for _, f := range files[i] {
 			report.seen[folder.dir], report.seen[f.path] = true, true
 			if f.reported() {
 				report.Files++
@@ -147,17 +151,10 @@ func (c Checker) checkFolder(folder Folder) []*file {
 	}
 
 	files := make([]*file, len(listed))
-	var workers sync.WaitGroup
-	for worker, count := 0, runtime.GOMAXPROCS(0); worker < min(count, len(listed)); worker++ {
-		workers.Go(func() {
-			for i := worker; i < len(listed); i += count {
-				files[i] = &file{Checker: c, folder: &folder, rel: listed[i].Path, path: tree.Abs(listed[i].Path)}
-				files[i].check(tree, listed[i].Err)
-			}
-		})
-	}
-	workers.Wait()
-
+	inParallel(len(listed), func(i int) {
+		files[i] = &file{Checker: c, folder: &folder, rel: listed[i].Path, path: tree.Abs(listed[i].Path)}
+		files[i].check(tree, listed[i].Err)
+	})
 	if folder.layout != lone {
 		checkDuplicates(files)
 	}
@@ -165,7 +162,23 @@ func (c Checker) checkFolder(folder Folder) []*file {
 		checkWikilinks(files)
 		checkIndex(files)
 	}
+	for _, f := range files {
+		f.source, f.wikilinks = nil, nil // hold the text of only the folders in hand
+	}
 	return files
+}
+
+func inParallel(n int, do func(i int)) {
+	var workers sync.WaitGroup
+	var next atomic.Int64
+	for range min(n, runtime.GOMAXPROCS(0)) {
+		workers.Go(func() {
+			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
+				do(i)
+			}
+		})
+	}
+	workers.Wait()
 }
 
 func (c Checker) wants(code Code) bool { return !slices.Contains(c.Ignore, code) }

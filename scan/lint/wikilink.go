@@ -57,17 +57,28 @@ func checkWikilinks(files []*file) {
 			names[name] = true
 		}
 	}
+	dead := map[*file][]wikilink{}
 	for _, f := range files {
-		dead := slices.DeleteFunc(slices.Clone(f.wikilinks), func(link wikilink) bool {
+		unknown := slices.DeleteFunc(slices.Clone(f.wikilinks), func(link wikilink) bool {
 			return names[linkName(link.target)] || f.folder.holds(link.target) || f.folder.holds(link.target+".md")
 		})
-		if len(dead) == 0 {
+		if len(unknown) == 0 {
 			continue
 		}
-		// Parsing the Markdown costs more than all else, so it waits until now.
-		code, lines := codeIn(f.source.safe), lineCounter{text: f.source.safe, line: 1}
-		for _, link := range dead {
-			if !code.holds(link.offset) {
+		code := codeIn(f.source.safe) // the costliest step, so it waits until now
+		for _, link := range unknown {
+			if code.holds(link.offset) {
+				// What one note has as code, such as a TOML table, is no link in another.
+				names[linkName(link.target)] = true
+			} else {
+				dead[f] = append(dead[f], link)
+			}
+		}
+	}
+	for f, links := range dead {
+		lines := lineCounter{text: f.source.safe, line: 1}
+		for _, link := range links {
+			if !names[linkName(link.target)] {
 				f.report(lines.at(link.offset), DeadWikilink, false, "[[%s]] matches no note's name or file; correct the link or write the note", link.target)
 			}
 		}

@@ -26,7 +26,7 @@ var stems = func() (stems []stem) {
 		texts string
 	}{
 		{stem{kind: "password", strength: chosen}, "password,passwd,passphrase,passcode,passwort,kennwort,contraseña,mot de passe," +
-			"seed phrase,recovery phrase,requirepass,sshpass,пароль,Пароль,密码,密碼,口令,パスワード,パスフレーズ,暗証番号,비밀번호"},
+			"seed phrase,recovery phrase,requirepass,sshpass,storepass,keypass,пароль,Пароль,密码,密碼,口令,パスワード,パスフレーズ,暗証番号,비밀번호"},
 		{stem{kind: "password", strength: chosen, short: true}, "pass,pwd,pw,pin,psk,senha"},
 		{stem{kind: "password", strength: vague}, "credential,creds,login,账号,帐号,アカウント,ログイン"},
 		{stem{kind: "api-key", strength: credential}, "密钥,秘钥,密鑰,金鑰,秘密鍵,apiキー,api キー,アクセスキー,シークレットキー"},
@@ -86,16 +86,17 @@ func readLabel(text string, stem stem, start, end int) (l label, ok bool) {
 	l.setting = len(strings.Trim(name, "_")) > end-start
 	l.afterComma = strings.HasSuffix(text[:l.start], ", ")
 	l.variable = count(name, isLower) == 0
+	environment := l.setting && l.variable
 
 	switch {
 	case stem.strength == chosen:
-		l.doubtful = stem.short && !(l.setting && l.variable)
-	case plainQualifiers.has(qualifier):
+		l.doubtful = stem.short && !environment
+	case plainQualifiers.has(qualifier), at(text, start-1) == ':' && at(text, end) == ':': // or a part of an ARN
 		return l, false
 	case stem.kind == "password":
-	case secretQualifiers.has(qualifier), l.variable && l.setting && stem.strength == likely:
+	case secretQualifiers.has(qualifier), environment && stem.strength == likely:
 		l.strength = credential
-	case l.variable && l.setting:
+	case environment:
 		l.strength = likely
 	}
 	suffix := strings.Trim(text[end:l.end], "_-0123456789")
@@ -103,7 +104,7 @@ func readLabel(text string, stem stem, start, end int) (l label, ok bool) {
 	switch {
 	case plainSuffixes.has(lastWord):
 		return l, false
-	case plural && stem.strength != chosen, suffix != "" && !stages.has(lastWord) && !(l.variable && stem.strength == chosen):
+	case plural && stem.strength != chosen, suffix != "" && !stages.has(lastWord) && (!environment || stem.strength != chosen):
 		l.strength = vague
 		return l, !l.doubtful
 	}

@@ -34,11 +34,22 @@ func (s *search) afterLabel(stem stem, start, end int) {
 	}
 	switch {
 	case at(text, i) == '(' && isCryptic(readValue(text, i+1, l).text) && s.try(l, i+1, link):
+	case at(text, i) == ',' && s.tryAfterComma(l, i):
+	case l.strength > vague && oneOf(at(text, i), "\r\n") && at(text, skipBack(text, l.start, maxName, inLine)) == '#':
+		s.tryLinked(l, i, qualified) // the label is a heading
 	case (isBlank(at(text, i-1)) || at(text, i-1) >= 0x80) && s.try(l, i, link):
 	case text[l.end-1] >= 0x80 && s.try(l, l.end, link): // Chinese and Japanese put no blank before a quote
 	default:
 		s.tryFurther(l, i, true)
 	}
+}
+
+// tryAfterComma masks the value of "the token, VALUE, is" and of set("PASSWORD", "VALUE").
+func (s *search) tryAfterComma(l label, comma int) bool {
+	i := skipBlanks(s.text, comma+1)
+	v := readValue(s.text, i, l)
+	arguments := v.quote != 0 && v.quote != '`' && at(s.text, l.end) == v.quote && isCryptic(v.text)
+	return v.endsClause && (arguments || shapeOf(v.text) == random) && s.try(l, i, adjacent)
 }
 
 // tryBefore masks the value of "VALUE is the password" and "use VALUE as the API key".
@@ -151,6 +162,15 @@ func (s *search) take(l label, v value) {
 	}
 	s.add(v.start, end, l.kind)
 	s.labelsRead = max(s.labelsRead, end)
+
+	// The value that it replaced often follows.
+	next := skip(head(s.text, end+6), end, func(b byte) bool { return oneOf(b, "`\"'*, (") })
+	if lead := wordAt(s.text, next); formerly.has(lead) {
+		next += len(lead) + prefixLen(s.text[next+len(lead):], ": ", " ")
+		if old := readValue(s.text, next, l); shapeOf(old.text) > word && l.accepts(old, adjacent) {
+			s.add(old.start, old.start+len(old.text), l.kind)
+		}
+	}
 }
 
 // tryPair masks the password of "login: admin / hunter2" and "user/password: admin/hunter2".
@@ -172,8 +192,10 @@ func (s *search) tryPair(l label, i int) bool {
 	if quoted && next == end {
 		v.endsClause = true
 	}
-	if shapeOf(v.text) < mixed && !(both && v.endsClause && shapeOf(v.text) == word) ||
-		len(v.text) < 6 && !both || strings.ContainsAny(v.text, "/ ") || !both && isWordList(v.text) && strings.ContainsAny(v.text, "-_.") {
+	shape := shapeOf(v.text)
+	isName := isWordList(v.text) && strings.ContainsAny(v.text, "-_.") && !hasSymbol(v.text)
+	accepted := both && (shape > word || shape == word && v.endsClause) || shape > word && len(v.text) >= 6 && !isName
+	if !accepted || strings.ContainsAny(v.text, "/ ") {
 		return false
 	}
 	s.take(l, v)

@@ -92,7 +92,7 @@ func wordLen(text string, inQuery bool) int {
 
 // startsSetting reports whether text starts with "name=", as after one value of several.
 func startsSetting(text string) bool {
-	end := skip(head(text, 24), 0, func(b byte) bool { return isLetter(b) || oneOf(b, "_ ") })
+	end := skip(head(text, 24), 0, func(b byte) bool { return isLetter(b) || oneOf(b, "_. ") })
 	return end > 1 && at(text, end) == '='
 }
 

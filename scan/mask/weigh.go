@@ -69,7 +69,7 @@ func (l label) acceptsWord(v value, link link) bool {
 		return !ordinaryWords.has(v.text)
 	}
 	switch {
-	case v.quote == 0 && !v.endsClause, isOrdinary(v.text, v.quote == 0 || link == adjacent):
+	case v.quote == 0 && !v.endsClause && !v.tight, isOrdinary(v.text, v.quote == 0 || link == adjacent):
 		return false
 	case l.strength != chosen:
 		return l.strength == credential && link == assigned && l.setting && len(v.text) >= 8 && !strings.Contains(v.text, " ")

@@ -50,6 +50,7 @@ var (
 	// changes say that a value follows.
 	changes     = words(`is was are be equals remains becomes became ist est es`)
 	changeVerbs = words(`set sets setting reset resets change changes changed changing rotate rotated update updated switched defaults`)
+	formerly    = words(`was previously formerly old`)
 	adverbs     = words(`now still currently always just simply set changed reset rotated updated been has to`)
 	// prepositions begin a phrase that says which secret is meant.
 	prepositions = words(`for of on to at in from used we i für de pour para`)
@@ -112,7 +113,7 @@ func isOrdinary(value string, inSentence bool) bool {
 }
 
 func hasOrdinaryEnding(word string) bool {
-	for _, ending := range [...]string{"ed", "ing", "ly", "ble", "ive", "ous", "less", "ful", "tion", "ment", "ent", "ant", "ic", "al"} {
+	for _, ending := range [...]string{"ed", "ing", "ly", "ble", "ive", "ous", "less", "ful", "tion", "ment", "ent", "ant", "ic", "al", "where"} {
 		if len(word) > len(ending)+1 && strings.HasSuffix(word, ending) {
 			return true
 		}
