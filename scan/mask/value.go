@@ -117,5 +117,6 @@ func trimPunctuation(value string) string {
 // endsClause reports whether something other than a further word follows i.
 func endsClause(text string, i int) bool {
 	next := at(text, skip(head(text, i+maxReach), i, isBlank))
-	return !isAlnum(next) && !(isBlank(at(text, i)) && oneOf(next, "`\"'*<[$~./"))
+	opensWord := isAlnum(next) || isBlank(at(text, i)) && oneOf(next, "`\"'*<[$~./")
+	return !opensWord
 }

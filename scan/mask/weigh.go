@@ -92,5 +92,5 @@ func isCryptic(value string) bool { return hasSymbol(value) || gibberish(value) 
 func isLoneToken(value string) bool {
 	prefix, _, isPrefixed := strings.Cut(value, "_")
 	return len(value) >= 20 && count(value, isUpper) > 2 && count(value, isLower) > 2 &&
-		!(isPrefixed && idPrefixes.has(prefix))
+		(!isPrefixed || !idPrefixes.has(prefix))
 }
