@@ -3,7 +3,6 @@
 package main
 
 import (
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -31,20 +30,12 @@ type codexTrial struct {
 func newCodexTrial(t *testing.T, config string) *codexTrial {
 	c := &codexTrial{T: t, home: testhome.New(t)}
 	c.codex = agenttest.NewCodex(t, c.home, config)
-	c.dir, c.memory = c.project("R&D <é> shop")
+	c.dir, c.memory = c.home.Project("R&D <é> shop")
 	c.key = filepath.Base(filepath.Dir(c.memory))
 	c.note("MEMORY.md", "- [Staging](staging_db.md): port\n")
 	c.note("staging_db.md", "\uFEFF---\r\nname: Staging\r\ntype: project\r\n---\r\nStaging listens on 6543.\r\n")
 	c.note("team/Review Rules.MD", "Two approvals for a migration.")
 	return c
-}
-
-// project adds a session that Codex's import accepts: it needs a timestamp.
-func (c *codexTrial) project(name string) (dir, memory string) {
-	dir, memory = c.home.Project(name)
-	c.home.Write(filepath.Join(filepath.Dir(memory), "session.jsonl"),
-		fmt.Sprintf(`{"type":"user","cwd":%q,"timestamp":"2026-01-01T00:00:00Z","message":{"role":"user","content":"hello"}}`+"\n", dir))
-	return dir, memory
 }
 
 func (c *codexTrial) note(key, text string) { c.home.Write(filepath.Join(c.memory, key), text) }
@@ -163,7 +154,7 @@ func TestCodexImportOfRawFilesIsPutRight(t *testing.T) {
 	delivered := c.extensions()
 
 	// What memsync delivers to Claude Code, here to a project with no notes of its own too.
-	_, bare := c.project("bare")
+	_, bare := c.home.Project("bare")
 	for _, memory := range []string{c.memory, bare} {
 		c.home.Write(filepath.Join(memory, claude.CopiesDir, "echo.md"), string(claude.Seal("name: Echo\nmetadata:\n", "From Codex.\n")))
 	}

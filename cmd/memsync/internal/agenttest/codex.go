@@ -1,7 +1,7 @@
 package agenttest
 
 import (
-	"database/sql" //nolint:depguard // Codex's own job table, not a database of memsync's
+	"database/sql"
 	"errors"
 	"fmt"
 	"os"
