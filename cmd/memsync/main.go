@@ -7,9 +7,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/urfave/cli/v2"
@@ -131,8 +133,13 @@ func loadSinks(c *cli.Context) (*config.Config, []*config.Destination, error) {
 }
 
 func printJSON(c *cli.Context, value any) error {
-	encoder := json.NewEncoder(c.App.Writer)
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	_, err := io.WriteString(c.App.Writer, term.JSON(text.String()))
+	return err
 }

@@ -8,7 +8,6 @@ import (
 	"io"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/segmentio/encoding/json"
@@ -148,8 +147,8 @@ func (c *hookCall) answer(ctx context.Context, in io.Reader) error {
 func isConsolidation(dir string) bool {
 	home, err := codex.FindHome()
 	return err == nil && slices.ContainsFunc(home.Roots(), func(root codex.Root) bool {
-		const separator = string(filepath.Separator)
-		return strings.HasPrefix(resolved(dir)+separator, resolved(root.Dir)+separator)
+		_, inside := project.Within(project.RealPath(dir), project.RealPath(root.Dir))
+		return inside
 	})
 }
 

@@ -42,21 +42,10 @@ func Find(ctx context.Context, reader *store.Reader, name string) ([]store.Note,
 	if err != nil {
 		return nil, err
 	}
-	dir := resolved(filepath.Dir(path))
-	notes = slices.DeleteFunc(notes, func(note store.Note) bool { return resolved(filepath.Dir(note.Path)) != dir })
+	dir := project.RealPath(filepath.Dir(path))
+	notes = slices.DeleteFunc(notes, func(note store.Note) bool { return project.RealPath(filepath.Dir(note.Path)) != dir })
 	if len(notes) == 0 {
 		return nil, fmt.Errorf("the store has no note %s; give a note's path, or an id from `memsync search` or `memsync log`", name)
 	}
 	return notes, nil
-}
-
-// resolved follows the links in as much of dir as still exists.
-func resolved(dir string) string {
-	if target, err := filepath.EvalSymlinks(dir); err == nil {
-		return target
-	}
-	if filepath.Dir(dir) == dir {
-		return dir
-	}
-	return filepath.Join(resolved(filepath.Dir(dir)), filepath.Base(dir))
 }

@@ -14,11 +14,18 @@ import (
 
 // Text spells out the control characters in text, except line feeds and tabs.
 func Text(text string) string {
-	return escape(strings.ReplaceAll(text, "\r\n", "\n"), "\n\t")
+	return escape(strings.ReplaceAll(text, "\r\n", "\n"), "\n\t", goEscape)
 }
 
 // Line spells out every control character, so that text stays on one line.
-func Line(text string) string { return escape(text, "") }
+func Line(text string) string { return escape(text, "", goEscape) }
+
+// JSON escapes the control characters that encoding/json leaves raw. The value stays the same.
+func JSON(encoded string) string {
+	return escape(encoded, "\n", func(r rune) string { return fmt.Sprintf(`\u%04x`, r) })
+}
+
+func goEscape(r rune) string { return strings.Trim(strconv.QuoteRuneToASCII(r), "'") }
 
 // Printf is fmt.Fprintf with [Line] applied to each string, error and Stringer.
 func Printf(w io.Writer, format string, args ...any) {
@@ -31,12 +38,12 @@ func Printf(w io.Writer, format string, args ...any) {
 	_, _ = fmt.Fprintf(w, format, args...)
 }
 
-func escape(text, keep string) string {
+func escape(text, keep string, spell func(rune) string) string {
 	var safe strings.Builder
 	safe.Grow(len(text))
 	for _, r := range text {
-		if (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) && !strings.ContainsRune(keep, r) {
-			safe.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		if (unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.Is(unicode.Bidi_Control, r)) && !strings.ContainsRune(keep, r) {
+			safe.WriteString(spell(r))
 		} else {
 			safe.WriteRune(r)
 		}
