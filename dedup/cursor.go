@@ -183,8 +183,9 @@ func UndoTasks(ledger *Ledger, route *Route) []Task {
 func (c *Cursor) Withheld(ledger *Ledger) []*File {
 	var files []*File
 	for i := range ledger.Files {
-		if problem := ledger.Files[i].Problem; problem != nil && !problem.Failed {
-			files = append(files, &ledger.Files[i])
+		file := &ledger.Files[i]
+		if file.Problem.isSkip() || slices.ContainsFunc(file.Sightings, func(s Sighting) bool { return s.Problem.isSkip() }) {
+			files = append(files, file)
 		}
 	}
 	for i := range ledger.Records {

@@ -54,6 +54,8 @@ type Problem struct {
 	Failed bool
 }
 
+func (p *Problem) isSkip() bool { return p != nil && !p.Failed }
+
 // A Sighting is one document in a file.
 type Sighting struct {
 	Key string

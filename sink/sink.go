@@ -138,13 +138,8 @@ type Marker interface {
 	// belong to projects. When it differs from the mark taken after the last
 	// delivery, the folder is refilled. It is called for every folder on every
 	// pass, so it costs a few stats, writes nothing and opens no connection.
-	Mark(folder *scan.Folder, projects []project.Project) (string, error)
-}
-
-// A Remarker is a Marker whose mark depends on the one before.
-type Remarker interface {
-	// Remark is called in place of Mark.
-	Remark(last string, folder *scan.Folder, projects []project.Project) (string, error)
+	// last is the mark that it will be compared with, or "".
+	Mark(folder *scan.Folder, projects []project.Project, last string) (string, error)
 }
 
 // A Screener knows from local settings which notes it would not take. It

@@ -17,7 +17,7 @@ import (
 
 // Mark implements [sink.Marker]. It sums up where the folder's notes belong,
 // the stat of their shelves, and whether Claude Code can find its way to them.
-func (s *Sink) Mark(folder *scan.Folder, projects []project.Project) (string, error) {
+func (s *Sink) Mark(folder *scan.Folder, projects []project.Project, _ string) (string, error) {
 	if folder.Origin == (scan.Origin{Harness: scan.Claude}) {
 		return "", nil
 	}

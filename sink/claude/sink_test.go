@@ -159,7 +159,7 @@ func TestAProjectThatWeMakeGetsUserWideNotes(t *testing.T) {
 	s = w.open()
 	_, err := s.Apply(t.Context(), []sink.Change{w.put(second, "b.md", "B.")})
 	must(t, err)
-	if mark, _ := s.Mark(w.folder, []project.Project{project.UserWide}); mark == w.mark(project.UserWide) {
+	if mark, _ := s.Mark(w.folder, []project.Project{project.UserWide}, ""); mark == w.mark(project.UserWide) {
 		t.Error("no refill will bring the user-wide notes to the second project")
 	}
 }

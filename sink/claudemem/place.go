@@ -50,7 +50,7 @@ func (s *Sink) obstacle(p project.Project) string {
 }
 
 // Mark names the projects whose notes wait, so that they are sent once they can be.
-func (s *Sink) Mark(_ *scan.Folder, projects []project.Project) (string, error) {
+func (s *Sink) Mark(_ *scan.Folder, projects []project.Project, _ string) (string, error) {
 	var waiting []string
 	for _, p := range projects {
 		if s.obstacle(p) != "" {

@@ -134,7 +134,7 @@ func TestTwoClaudeHomesDoNotShareAFolder(t *testing.T) {
 }
 
 func (c *trial) mark(s *Sink) string {
-	mark, err := s.Mark(c.folder, []project.Project{c.project})
+	mark, err := s.Mark(c.folder, []project.Project{c.project}, "")
 	c.must(err)
 	return mark
 }

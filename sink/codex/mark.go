@@ -65,7 +65,7 @@ func newView(root codex.Root) view {
 
 // Mark implements [sink.Marker]. It is the stat of the folder's places in each
 // root: a reset removes them, and Codex's import makes them anew.
-func (s *Sink) Mark(folder *scan.Folder, projects []project.Project) (string, error) {
+func (s *Sink) Mark(folder *scan.Folder, projects []project.Project, _ string) (string, error) {
 	if s.views == nil {
 		for _, root := range s.roots() {
 			s.views = append(s.views, newView(root))

@@ -65,7 +65,7 @@ func (r *rig) many(count int) []sink.Change {
 func (r *rig) round(changes ...sink.Change) ([]sink.Outcome, error) {
 	r.Helper()
 	s := open(r, r.options)
-	mark, err := s.Mark(r.folder, []project.Project{r.project})
+	mark, err := s.Mark(r.folder, []project.Project{r.project}, "")
 	if err != nil {
 		r.Fatal(err)
 	}
@@ -443,7 +443,7 @@ func BenchmarkMark(b *testing.B) {
 	s := open(b, r.options)
 	for b.Loop() {
 		clear(s.places)
-		if _, err := s.Mark(r.folder, []project.Project{r.project}); err != nil {
+		if _, err := s.Mark(r.folder, []project.Project{r.project}, ""); err != nil {
 			b.Fatal(err)
 		}
 	}

@@ -123,12 +123,8 @@ type markEntry struct {
 
 // Mark implements [sink.Marker]. It changes with a project's peer, its opt-out
 // and the capture rules. It cannot see that the server was wiped.
-func (s *Sink) Mark(folder *scan.Folder, projects []project.Project) (string, error) {
-	return s.Remark("", folder, projects)
-}
-
-// Remark implements [sink.Remarker], so that an opt-out outlives its folder.
-func (s *Sink) Remark(last string, folder *scan.Folder, projects []project.Project) (string, error) {
+// An opt-out in the last mark outlives its folder.
+func (s *Sink) Mark(folder *scan.Folder, projects []project.Project, last string) (string, error) {
 	earlier, entries := parseMark(last), mark{}
 	for _, p := range projects {
 		place := s.place(folder, p)

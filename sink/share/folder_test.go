@@ -162,10 +162,10 @@ func TestMarkNoticesLoss(t *testing.T) {
 			changes := []sink.Change{put(t, shop, "a.md", "aardvark"), put(t, shop, "b.md", "badger")}
 			deliver(t, share.NewFolder(dir, laptop), changes...)
 			must(t, os.Chtimes(filepath.Dir(fileWith(t, dir, "badger")), time.Time{}, time.Unix(1, 0)))
-			before, err := share.NewFolder(dir, laptop).Mark(memory, nil)
+			before, err := share.NewFolder(dir, laptop).Mark(memory, nil, "")
 			must(t, err)
 			must(t, os.Remove(fileWith(t, dir, word)))
-			if after, _ := share.NewFolder(dir, laptop).Mark(memory, nil); after == before {
+			if after, _ := share.NewFolder(dir, laptop).Mark(memory, nil, ""); after == before {
 				t.Fatal("the mark did not change")
 			}
 			deliver(t, share.NewFolder(dir, laptop), changes...)

@@ -96,7 +96,7 @@ func (s *standing) places(folder *scan.Folder) []string {
 }
 
 // Mark changes when a file is added to, removed from or replaced in the folder's places.
-func (p *part) Mark(folder *scan.Folder, _ []project.Project) (string, error) {
+func (p *part) Mark(folder *scan.Folder, _ []project.Project, _ string) (string, error) {
 	if p.marked == nil {
 		var err error
 		if p.marked, err = p.look(); err != nil {

@@ -95,7 +95,7 @@ func (f *fixture) finish() {
 func (f *fixture) mark() (mark string) {
 	f.Helper()
 	must(f, f.with(func(s *Sink) (err error) {
-		mark, err = s.Mark(f.folder, nil)
+		mark, err = s.Mark(f.folder, nil, "")
 		return err
 	}))
 	return mark

@@ -319,9 +319,9 @@ func (f faulty) Apply(ctx context.Context, changes []sink.Change) ([]sink.Outcom
 	return outcomes, errors.Join(err, errors.New("outage"))
 }
 
-func (f faulty) Mark(folder *scan.Folder, projects []project.Project) (string, error) {
+func (f faulty) Mark(folder *scan.Folder, projects []project.Project, _ string) (string, error) {
 	if marker, ok := f.Sink.(sink.Marker); ok {
-		return marker.Mark(folder, projects)
+		return marker.Mark(folder, projects, "")
 	}
 	return "", nil
 }

@@ -84,6 +84,8 @@ type pass struct {
 	observer observer
 	couriers []*courier
 	finder   *claude.Finder
+	// damaged says that the state file was set aside, with the ledgers of folders already scanned.
+	damaged chan struct{}
 	// everyFolder takes in each folder that was ever read, though no sink wants it.
 	everyFolder bool
 	// watching keeps the folders of an agent that is only a sink, to notice when it rewrites them.
@@ -93,8 +95,11 @@ type pass struct {
 }
 
 func newPass(cfg *config.Config, destinations []*config.Destination, request Request, to observer) *pass {
-	p := &pass{Request: request, config: cfg, observer: to, db: state.Open(cfg.Paths.StateDir, request.Mode != Deliver)}
-	p.db.OnDamage = to.notice
+	p := &pass{Request: request, config: cfg, observer: to, db: state.Open(cfg.Paths.StateDir, request.Mode != Deliver), damaged: make(chan struct{}, 1)}
+	p.db.OnDamage = func(message string) {
+		to.notice(message)
+		signal(p.damaged)
+	}
 	p.deletions = func(string) dedup.Deletions {
 		if request.AcceptDeletes {
 			return dedup.Accept
@@ -137,6 +142,9 @@ func Run(ctx context.Context, cfg *config.Config, destinations []*config.Destina
 	}
 	p.endScan(found)
 	couriers.Wait()
+	if err == nil && len(p.damaged) > 0 && !request.Undo {
+		_, err = Run(ctx, cfg, destinations, request) // or the next deletion there would go unseen
+	}
 	return tally.report(), cmp.Or(err, context.Cause(ctx))
 }
 

@@ -168,10 +168,7 @@ func (r *round) markNewProjects(d *delivery) (marked bool) {
 }
 
 func (d *delivery) mark(marker sink.Marker, projects []project.Project) (string, error) {
-	if remarker, ok := marker.(sink.Remarker); ok {
-		return remarker.Remark(cmp.Or(d.cursor.LastMark, d.cursor.Mark), &d.ledger.Folder, projects)
-	}
-	return marker.Mark(&d.ledger.Folder, projects)
+	return marker.Mark(&d.ledger.Folder, projects, cmp.Or(d.cursor.LastMark, d.cursor.Mark))
 }
 
 func isAltered(ledger *dedup.Ledger, cursor *dedup.Cursor) bool {

@@ -2,12 +2,14 @@ package pass
 
 import (
 	"context"
+	"errors"
 	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"memsync/cmd/memsync/internal/config"
 	"memsync/scan"
@@ -168,17 +170,29 @@ func (p *pass) addVanished(found *survey) error {
 		case asked && !gone && isSingleProject(&folder):
 			found.Sources = append(found.Sources, claude.NewSource(folder))
 		case asked, gone && folder.Kind != scan.Plain: // a plain folder is a source only while it is named
-			found.Sources = append(found.Sources, vanished{folder})
+			found.Sources = append(found.Sources, vanished{folder, whyVanished(folder.Dir)})
 		}
 	}
 	return err
 }
 
-type vanished struct{ folder scan.Folder }
+// whyVanished tells a folder that is gone from one that cannot be read, whose notes may well be there.
+func whyVanished(dir string) error {
+	_, err := os.ReadDir(dir)
+	if err == nil || errors.Is(err, syscall.ENOTDIR) {
+		return fs.ErrNotExist
+	}
+	return err
+}
+
+type vanished struct {
+	folder scan.Folder
+	why    error
+}
 
 func (v vanished) Folder() scan.Folder                       { return v.folder }
 func (v vanished) Subtrees() []scan.Subtree                  { return nil }
-func (v vanished) Open(context.Context) (scan.Reader, error) { return nil, fs.ErrNotExist }
+func (v vanished) Open(context.Context) (scan.Reader, error) { return nil, v.why }
 
 func (p *pass) wants(found *survey, folder scan.Folder) bool {
 	// Settling every folder also tells the registry of each clone.

@@ -150,6 +150,8 @@ func (w *watcher) follow(ctx context.Context, p *pass, journal *journal) error {
 			case change = <-w.events.Changes():
 			case <-rescan:
 				change.All, rescan = true, nil
+			case <-p.damaged:
+				change.All = true
 			case <-journal.later.next():
 			case <-ctx.Done():
 			case <-idle.C:
