@@ -59,8 +59,9 @@ func run(args []string) int {
 
 func newApp() *cli.App {
 	app := &cli.App{
-		Name:  "memsync",
-		Usage: "keep coding agents' memory in step",
+		Name:    "memsync",
+		Version: version(),
+		Usage:   "keep coding agents' memory in step",
 		Description: "New here? `memsync setup` finds your agents and starts a sync, and\n" +
 			"`memsync ingest --all --dry-run` shows what it would do.",
 		Flags:                     []cli.Flag{configFlag()},

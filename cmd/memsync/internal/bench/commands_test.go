@@ -93,7 +93,7 @@ func BenchmarkCommands(b *testing.B) {
 // BenchmarkWatch times from a save until both sinks have logged the delivery,
 // which they do once it is durable, and then measures the watcher at rest.
 func BenchmarkWatch(b *testing.B) {
-	const saves, rest = 200, 200 * time.Second // the rest takes in one sweep
+	const saves = 200
 	atEachSize(b, func(h *home) {
 		sinks := []string{"--to", "store", "--to", "codex"}
 		h.Run(append([]string{"ingest", "--all"}, sinks...)...)
@@ -120,6 +120,7 @@ func BenchmarkWatch(b *testing.B) {
 		h.report("p99", percentile(times, 99))
 
 		time.Sleep(5 * time.Second)
+		rest := max(180*time.Second, time.Duration(len(h.notes))*time.Second/49) // takes in one sweep
 		before := cpuTime(watcher.Process.Pid)
 		time.Sleep(rest)
 		h.b.ReportMetric(100*float64(cpuTime(watcher.Process.Pid)-before)/float64(rest), "idle-%core")
