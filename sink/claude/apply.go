@@ -31,7 +31,7 @@ var errEdited = errors.New("a copy keeps changing")
 func (j *job) apply(ctx context.Context, staging string) error {
 	changed := map[*task]bool{}
 	err := errEdited
-	for try := 0; try < maxTries && errors.Is(err, errEdited); try++ {
+	for try := 0; try < safefile.MaxTries && errors.Is(err, errEdited); try++ {
 		var p *plan
 		if p, err = j.plan(); err != nil {
 			return err
@@ -95,7 +95,7 @@ func (p *plan) replace(ctx context.Context, files *swapper, e edit) error {
 		return err
 	}
 	found, swapped, err := files.swap(p.abs(e.rel), e.old, e.new)
-	if err != nil || same(found, e.old) {
+	if err != nil || safefile.Same(found, e.old) {
 		return err
 	}
 	if swapped {

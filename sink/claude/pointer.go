@@ -14,6 +14,7 @@ import (
 
 	"memsync/scan"
 	"memsync/scan/claude"
+	"memsync/sink/safefile"
 )
 
 // made is what memsync made in order to deliver, and so takes away with the
@@ -91,11 +92,6 @@ func (p *plan) point(index []byte) []byte {
 	return own
 }
 
-// maxTries bounds the attempts on a file that somebody else keeps writing.
-const maxTries = 100
-
-var errContended = errors.New("it keeps changing")
-
 // updateIndex applies change to the file at path, which Claude Code writes
 // without a lock. Whatever Claude Code saved meanwhile is changed in its turn.
 // It returns the text that it left.
@@ -106,15 +102,15 @@ func updateIndex(files *swapper, path string, change func(index []byte) []byte) 
 	}
 	// late holds lines of a version that was in place too briefly for its writer to build on.
 	var late []string
-	for latest, try := live, 0; err == nil && try < maxTries; try++ {
+	for latest, try := live, 0; err == nil && try < safefile.MaxTries; try++ {
 		wanted := change(claude.AppendLines(latest, newLines(late, latest)...))
-		if same(wanted, live) {
+		if safefile.Same(wanted, live) {
 			return live, nil
 		}
 		var swapped bool
 		latest, swapped, err = files.swap(path, live, wanted)
 		switch {
-		case err != nil, swapped && same(latest, live):
+		case err != nil, swapped && safefile.Same(latest, live):
 			return wanted, err
 		case swapped:
 			late, live = append(late, newLines(linesOf(claude.StripPointer(latest)), live)...), wanted
@@ -123,7 +119,7 @@ func updateIndex(files *swapper, path string, change func(index []byte) []byte) 
 		}
 	}
 	if err == nil {
-		err = &fs.PathError{Op: "update", Path: path, Err: errContended}
+		err = &fs.PathError{Op: "update", Path: path, Err: safefile.ErrContended}
 	}
 	return nil, err
 }

@@ -21,10 +21,13 @@ func racing(t *testing.T, dir string, times int, save func(number int)) *swapper
 	}
 	files := newSwapper(t.TempDir(), dir)
 	number := 0
-	files.beforeSwap = func() {
-		if number++; number <= times {
+	files.read = func(path string) ([]byte, error) {
+		text, err := readFile(path)
+		if filepath.Dir(path) == dir && number < times {
+			number++
 			save(number)
 		}
+		return text, err
 	}
 	return files
 }

@@ -48,7 +48,7 @@ func (b *Batch) CommitAfter(ctx context.Context, ready func() error) error {
 	clear(b.changes)
 	clear(b.folders)
 	if err != nil {
-		return fmt.Errorf("write to %s: %w", b.root, err)
+		return fmt.Errorf("write to %s: %w", b.root, Advise(err))
 	}
 	return nil
 }

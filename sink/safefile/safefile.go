@@ -3,12 +3,18 @@
 package safefile
 
 import (
+	"cmp"
+	"crypto/rand"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
+	"sync"
+	"syscall"
 )
 
 // Modes of everything that memsync creates.
@@ -18,33 +24,67 @@ const (
 )
 
 // Write durably replaces the file at path, and makes its folder if needed.
-// An existing file keeps its mode. The temporary file is a dot file beside it.
-func Write(path string, data []byte) (err error) {
-	defer func() {
-		if err != nil {
-			err = fmt.Errorf("write %s: %w", path, err)
-		}
-	}()
-	dir := filepath.Dir(path)
-	if err := MakeDir(dir); err != nil {
-		return err
+// An existing file keeps its mode. Of two writes to one path at once, one may fail.
+func Write(path string, data []byte) error {
+	temp := tempBeside(path)
+	defer os.Remove(temp)
+	err := MakeDir(filepath.Dir(path))
+	if err == nil {
+		err = stage(temp, data, path)
 	}
-	temp, err := os.CreateTemp(dir, ".memsync-*.tmp")
+	if err == nil {
+		err = rename(temp, path)
+	}
+	if err == nil {
+		err = SyncDir(filepath.Dir(path))
+	}
+	if err != nil {
+		return fmt.Errorf("write %s: %w", path, Advise(err))
+	}
+	return nil
+}
+
+// Advise adds the next step to a write that the system refused.
+func Advise(err error) error {
+	if _, refused := errors.AsType[syscall.Errno](err); refused {
+		return fmt.Errorf("%w; check that the folder is writable and the disk has room", err)
+	}
+	return err
+}
+
+const tempPrefix = ".memsync-"
+
+// leftovers holds the temporary files that each folder had before this process first wrote there.
+var leftovers sync.Map
+
+// tempBeside names a new dot file, and removes those that killed writers of path left.
+func tempBeside(path string) string {
+	dir, name := filepath.Split(path)
+	found, listed := leftovers.Load(dir)
+	if !listed {
+		names, _ := fs.Glob(os.DirFS(filepath.Dir(path)), tempPrefix+"*.tmp") // the pattern is sound
+		found, _ = leftovers.LoadOrStore(dir, names)
+	}
+	prefix := fmt.Sprintf("%s%08x-", tempPrefix, crc32.ChecksumIEEE([]byte(name)))
+	for _, leftover := range found.([]string) {
+		if strings.HasPrefix(leftover, prefix) {
+			_ = os.Remove(dir + leftover) // it harms nothing if it stays
+		}
+	}
+	return dir + prefix + rand.Text() + ".tmp"
+}
+
+// stage durably writes a new file, with the mode of the one that it will replace.
+func stage(temp string, data []byte, replaces string) error {
+	file, err := os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, FileMode)
 	if err != nil {
 		return err
 	}
-	defer os.Remove(temp.Name())
-	if old, statErr := os.Stat(path); statErr == nil {
-		err = temp.Chmod(old.Mode().Perm())
+	if old, statErr := os.Stat(replaces); statErr == nil {
+		err = file.Chmod(old.Mode().Perm())
 	}
-	_, writeErr := temp.Write(data)
-	if err := errors.Join(err, writeErr, temp.Sync(), temp.Close()); err != nil {
-		return err
-	}
-	if err := rename(temp.Name(), path); err != nil {
-		return err
-	}
-	return SyncDir(dir)
+	_, writeErr := file.Write(data)
+	return cmp.Or(err, writeErr, file.Sync(), file.Close())
 }
 
 // SyncDir makes the names in a folder durable.

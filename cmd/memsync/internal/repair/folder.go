@@ -2,12 +2,11 @@ package repair
 
 import (
 	"context"
-	"errors"
-	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 	"strings"
+
+	"golang.org/x/text/encoding/unicode"
 
 	"memsync/scan"
 	"memsync/scan/claude"
@@ -20,13 +19,22 @@ func textLines(index []byte) []string {
 	return strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
 }
 
-// appendToIndex reads the index at the last moment, since an agent may be writing it too.
+var byteOrders = map[string]unicode.Endianness{"\xff\xfe": unicode.LittleEndian, "\xfe\xff": unicode.BigEndian}
+
+// appendToIndex keeps the index's encoding.
 func appendToIndex(file string, lines []string) error {
-	index, err := os.ReadFile(file)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return safefile.Write(file, claude.AppendLines(index, lines...))
+	return safefile.Update(file, func(index []byte) ([]byte, error) {
+		order, isUTF16 := byteOrders[string(index[:min(len(index), 2)])]
+		if !isUTF16 {
+			return claude.AppendLines(index, lines...), nil
+		}
+		utf16 := unicode.UTF16(order, unicode.UseBOM)
+		text, err := utf16.NewDecoder().Bytes(index)
+		if err != nil {
+			return nil, err
+		}
+		return utf16.NewEncoder().Bytes(claude.AppendLines(text, lines...))
+	})
 }
 
 // folderBatches holds the changes to each memory folder. No link below one is followed.

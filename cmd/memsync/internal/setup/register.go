@@ -5,7 +5,6 @@ package setup
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -163,20 +162,17 @@ func editJSON(path string, change func(*jsonFile) error) error {
 // edit rewrites a settings file, through a link if it is one. A missing file is
 // empty, and one that becomes empty is removed.
 func edit(path string, change func(text string) (string, error)) error {
-	target := project.RealPath(path)
-	raw, err := os.ReadFile(target)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	text := strings.TrimPrefix(string(raw), "\uFEFF")
-	changed, err := change(text)
-	switch {
-	case err != nil:
-		return fmt.Errorf("edit %s: %w; mend the file and run setup again", path, err)
-	case changed == text:
-		return nil
-	case changed == "":
-		return os.Remove(target)
-	}
-	return safefile.Write(target, append(raw[:len(raw)-len(text)], changed...))
+	return safefile.Update(project.RealPath(path), func(raw []byte) ([]byte, error) {
+		text := strings.TrimPrefix(string(raw), "\uFEFF")
+		changed, err := change(text)
+		switch {
+		case err != nil:
+			return nil, fmt.Errorf("edit %s: %w; mend the file and run setup again", path, err)
+		case changed == text:
+			return raw, nil
+		case changed == "":
+			return nil, nil
+		}
+		return slices.Concat(raw[:len(raw)-len(text)], []byte(changed)), nil
+	})
 }

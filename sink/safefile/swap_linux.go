@@ -1,4 +1,4 @@
-package claude
+package safefile
 
 import "golang.org/x/sys/unix"
 

@@ -1,6 +1,6 @@
 //go:build !linux && !darwin
 
-package claude
+package safefile
 
 import "errors"
 
