@@ -32,6 +32,9 @@ var lenientYAML = frontmatter.NewFormat("---", "---", func(header []byte, into a
 // written, and a header that never closes or has no keys is body.
 func SplitFrontmatter(text string) (fields []Field, body string) {
 	text = strings.ReplaceAll(text, "\r\n", "\n")
+	if !strings.Contains(text, "\n") {
+		text = strings.ReplaceAll(text, "\r", "\n")
+	}
 	head := throughSecondRule(text) // Parse copies all that it is given
 	rest, err := frontmatter.Parse(strings.NewReader(head), &fields, lenientYAML)
 	if err != nil {

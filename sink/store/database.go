@@ -143,7 +143,8 @@ func explain(operation, path string, err error) error {
 	}
 	advice := ""
 	switch {
-	case errors.Is(err, errDamaged), code == sqlite3.SQLITE_CORRUPT, code == sqlite3.SQLITE_NOTADB:
+	// A column of the wrong type is damage too, and database/sql has no type for that error.
+	case errors.Is(err, errDamaged), strings.Contains(err.Error(), "sql: Scan error"), code == sqlite3.SQLITE_CORRUPT, code == sqlite3.SQLITE_NOTADB:
 		advice = `; put a backup in its place, or move it aside and run "memsync ingest --all" to start one without the history`
 	case code == sqlite3.SQLITE_BUSY:
 		advice = "; close the program that has it open"

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/pelletier/go-toml/v2"
@@ -22,7 +24,7 @@ func (c *Config) parse(raw []byte) error {
 		return err
 	}
 	if err := toml.NewDecoder(strings.NewReader(text)).DisallowUnknownFields().Decode(&c.File); err != nil {
-		return explain(err)
+		return explain(err, text)
 	}
 	for i := range c.Sources {
 		if err := c.Sources[i].resolve(filepath.Dir(c.Paths.Config)); err != nil {
@@ -53,17 +55,41 @@ func (c *Config) parse(raw []byte) error {
 }
 
 // explain names the line, and never quotes it: it may hold an allowed secret.
-func explain(err error) error {
+func explain(err error, text string) error {
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		first := &unknown.Errors[0]
 		line, _ := first.Position()
 		return fmt.Errorf("line %d: unknown key %q; docs/configuration.md lists the keys", line, strings.Join(first.Key(), "."))
 	}
 	if malformed, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := malformed.Position()
-		return fmt.Errorf("line %d: %s", line, strings.TrimPrefix(malformed.Error(), "toml: "))
+		line, column := malformed.Position()
+		return fmt.Errorf("line %d: %s", line, reword(strings.TrimPrefix(malformed.Error(), "toml: "), runeAt(text, line, column)))
 	}
 	return err
+}
+
+var wantedValues = map[string]string{
+	"[]string": `a list, as in ["a", "b"]`, "bool": "true or false, without quotes", "string": "text in quotes",
+}
+
+// reword spares the user Go's names for types, and the first byte of a pasted quote or space.
+func reword(message string, at rune) string {
+	if _, goType, _ := strings.Cut(message, " of type "); wantedValues[goType] != "" {
+		return "the value must be " + wantedValues[goType]
+	}
+	if at > unicode.MaxASCII {
+		return fmt.Sprintf("%U is not allowed here; retype the line with plain spaces and quotes", at)
+	}
+	return message
+}
+
+// runeAt returns 0 past the end of a line. Lines, and bytes in them, count from 1.
+func runeAt(text string, line, column int) rune {
+	if lines := strings.Split(text, "\n"); line <= len(lines) && column <= len(lines[line-1]) {
+		at, _ := utf8.DecodeRuneInString(lines[line-1][column-1:])
+		return at
+	}
+	return 0
 }
 
 func (s *Source) resolve(base string) (err error) {
