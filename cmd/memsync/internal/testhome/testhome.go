@@ -26,7 +26,13 @@ func Cleanup() { _ = os.RemoveAll(binDir) }
 // startEnv is the environment before any test changed it, which go build needs.
 var startEnv = os.Environ()
 
+// BinaryVariable names a memsync that is built already, as for a test that starts itself again.
+const BinaryVariable = "MEMSYNC_TEST_BINARY"
+
 var build = sync.OnceValues(func() (path string, err error) {
+	if built := os.Getenv(BinaryVariable); built != "" {
+		return built, nil
+	}
 	if binDir, err = os.MkdirTemp("", "memsync-bin-"); err != nil {
 		return "", err
 	}

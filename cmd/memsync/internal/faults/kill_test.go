@@ -1,0 +1,79 @@
+package faults
+
+import (
+	"flag"
+	"os"
+	"slices"
+	"testing"
+	"time"
+)
+
+var kills = flag.Int("kills", 16, "how often TestKill kills memsync")
+
+// Every fourth kill is followed by a whole pass, so that a run also starts on
+// what several killed ones left.
+func TestKill(t *testing.T) {
+	w := newWorld(t, allSinks...)
+	w.names = 30
+	// span follows how long a pass takes here, so that kills land all over one.
+	span, finished := 100*time.Millisecond, 0
+	for killed := 0; killed < *kills; {
+		w.edit(1 + w.random.IntN(1+w.random.IntN(120)))
+		if w.random.IntN(10) == 0 {
+			w.startAfresh()
+		}
+		if !w.killDuring(span) {
+			span, finished = span*3/4, finished+1
+			continue
+		}
+		w.must(w.checkWhole())
+		if killed++; killed%4 > 0 && killed < *kills {
+			continue
+		}
+		started := time.Now()
+		w.expect(0, "ingest --all --accept-deletes")
+		span = time.Since(started)
+		w.must(w.differences(w.sinks...))
+		w.checkNoDoubledRows()
+		if left := w.leftovers(); len(left) > 0 {
+			t.Fatalf("after %d kills and a whole pass, there are still %q", killed, left)
+		}
+	}
+	w.expect(0, "ingest --all", " 0 stored")
+	w.expect(0, "status")
+	t.Logf("%d kills, %d runs that ended first, %d texts", *kills, finished, w.texts)
+}
+
+// startAfresh lets a kill land in the making of a destination.
+func (w *world) startAfresh() {
+	wiped := []string{storeFile, ".codex/memories_v2/extensions", w.Path(w.siteMemory, "memsync")}
+	w.must(os.RemoveAll(w.Path(wiped[w.random.IntN(len(wiped))])))
+}
+
+// killDuring starts ingest or watch, and reports whether it lived to be killed.
+func (w *world) killDuring(span time.Duration) bool {
+	watching, share := w.random.IntN(2) == 0, w.random.Float64()
+	command := w.command("ingest", "--all")
+	if watching {
+		command = w.command("watch")
+	}
+	w.must(command.Start())
+	// Early moments count more, since the local sinks are done long before git is.
+	timer := time.AfterFunc(time.Duration(float64(span)*share*share), func() { _ = command.Process.Kill() })
+	defer timer.Stop()
+	if watching {
+		w.edit(10)
+	}
+	_ = command.Wait()
+	return command.ProcessState.ExitCode() != 0
+}
+
+func (w *world) checkNoDoubledRows() {
+	var rows []string
+	for _, row := range w.worker.Rows() {
+		rows = append(rows, row.Project+row.Text)
+	}
+	if slices.Sort(rows); len(slices.Compact(slices.Clone(rows))) != len(rows) {
+		w.t.Fatal("claude-mem has a text twice")
+	}
+}

@@ -1,0 +1,159 @@
+package faults
+
+import (
+	"archive/tar"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os/exec"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"memsync/sink/store"
+)
+
+// held returns the texts in a sink, by a name that is unique there.
+func (w *world) held(sink string) map[string]string {
+	switch sink {
+	case "store":
+		return w.stored()
+	case "codex":
+		return w.Files(".codex/memories_v2")
+	case "claude":
+		return w.Files(w.siteMemory)
+	case "folder":
+		files := w.Files("share")
+		maps.DeleteFunc(files, func(name, _ string) bool { return strings.Contains(name, "/.") }) // no reader looks there
+		return files
+	case "git":
+		return w.pushed()
+	case "openviking":
+		w.viking.Requests() // or they pile up
+		return w.viking.Recallable()
+	}
+	texts := map[string]string{}
+	for _, row := range w.worker.Rows() {
+		texts[fmt.Sprint("row ", row.ID)] = row.Text
+	}
+	return texts
+}
+
+func (w *world) stored() map[string]string {
+	texts := map[string]string{}
+	reader, err := store.Open(w.Path(storeFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return texts
+	}
+	w.must(err)
+	defer reader.Close()
+	notes, err := reader.Under(context.Background(), w.Dir)
+	w.must(err)
+	for _, note := range notes {
+		if note.State == store.Current {
+			text, err := reader.Text(context.Background(), note.ID, note.Revision)
+			w.must(err)
+			texts[note.Path] = text.Body
+		}
+	}
+	return texts
+}
+
+func (w *world) git(args ...string) []byte {
+	w.t.Helper()
+	command := exec.Command("git", args...)
+	command.Dir, command.Env = w.remote, w.Env
+	output, err := command.Output()
+	w.must(err)
+	return output
+}
+
+func (w *world) pushed() map[string]string {
+	files := map[string]string{}
+	tip := strings.TrimSpace(string(w.git("rev-list", "--all", "-1")))
+	if tip == "" {
+		return files
+	}
+	for archive := tar.NewReader(bytes.NewReader(w.git("archive", tip))); ; {
+		header, err := archive.Next()
+		if err == io.EOF {
+			return files
+		}
+		w.must(err)
+		data, err := io.ReadAll(archive)
+		if w.must(err); header.Typeflag == tar.TypeReg {
+			files[header.Name] = string(data)
+		}
+	}
+}
+
+var (
+	opening = regexp.MustCompile(`opening(\d{6})`)
+	// A share's tombstones and indexes, and the files that sinks write besides notes.
+	noNote       = regexp.MustCompile(`"(deleted|index)":true`)
+	besidesNotes = []string{"instructions.md", "scope.json", "INDEX.md", "MEMORY.md", "machine.md", "updated.md", "forgotten.md"}
+)
+
+// numbers returns the texts that a sink holds. Anything that is not a whole note is an error.
+func (w *world) numbers(sink string) (numbers []int, err error) {
+	for name, text := range w.held(sink) {
+		if text != "" && slices.Contains(besidesNotes, path.Base(name)) || noNote.MatchString(text) {
+			continue
+		}
+		match := opening.FindStringSubmatch(text)
+		if match == nil || strings.Contains("/"+name, "/.") && sink != "store" {
+			return nil, fmt.Errorf("%s holds %s, which is no note: %.200q", sink, name, text)
+		}
+		number, _ := strconv.Atoi(match[1])
+		if !strings.Contains(text, body(number)) {
+			return nil, fmt.Errorf("%s holds only part of %s", sink, name)
+		}
+		numbers = append(numbers, number)
+	}
+	slices.Sort(numbers)
+	return numbers, nil
+}
+
+// checkWhole holds at every moment, however far behind the sinks are.
+func (w *world) checkWhole() error {
+	errs := []error{w.checkSources()}
+	for _, sink := range w.sinks {
+		_, err := w.numbers(sink)
+		errs = append(errs, err)
+	}
+	return errors.Join(errs...)
+}
+
+// differences says how sinks differ from the model.
+func (w *world) differences(sinks ...string) error {
+	for _, sink := range sinks {
+		got, err := w.numbers(sink)
+		if err != nil {
+			return err
+		}
+		var missing []string
+		for path, number := range w.notes {
+			if sink == "claude" && !strings.HasPrefix(path, w.folders[2]) {
+				continue
+			}
+			if at, found := slices.BinarySearch(got, number); found {
+				got = slices.Delete(got, at, at+1)
+			} else {
+				missing = append(missing, fmt.Sprint(path, " ", number))
+			}
+		}
+		if sink == "claude-mem" {
+			got = nil // it keeps old rows, and so a renamed note's
+		}
+		if len(missing)+len(got) > 0 {
+			return fmt.Errorf("%s lacks %q, and has the stale or doubled texts %v", sink, missing, got)
+		}
+	}
+	return nil
+}

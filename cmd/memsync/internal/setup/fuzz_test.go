@@ -1,0 +1,52 @@
+package setup
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+)
+
+// Strict JSON stays strict, and loses no setting.
+func FuzzJSONEdit(f *testing.F) {
+	for _, text := range []string{"", "{}", "{\r\n\t\"a\": 1.50\r\n}", `{"mcpServers":{"other":{}},"hooks":{"SessionStart":[1]}}`, "{// mine\n\"hooks\":{},}"} {
+		f.Add(text)
+	}
+	hooks := []string{"hooks", "SessionStart"}
+	f.Fuzz(func(t *testing.T, text string) {
+		file, err := parseJSON(text)
+		if err != nil || strings.Contains(text, "memsync") || strings.Contains(text, `\u`) {
+			return
+		}
+		if file.set(serverPath, server{Command: "memsync"}) != nil || file.push(hooks, hookGroup{[]hook{{Command: "memsync hook "}}}) != nil {
+			return
+		}
+		edited := file.String()
+		if file, err = parseJSON(edited); err != nil || json.Valid([]byte(text)) && !json.Valid([]byte(edited)) {
+			t.Fatalf("%q became %q: %v", text, edited, err)
+		}
+		Agent{}.dropHook(file, hooks)
+		file.remove(serverPath)
+		// An empty container with a line end in it passes for memsync's own.
+		bare := strings.NewReplacer(" ", "", "\t", "", "\r", "", "\n", "", "{", "", "}", "", "[", "", "]", "", ",", "", ":", "",
+			`"hooks"`, "", `"SessionStart"`, "", `"mcpServers"`, "")
+		if undone := file.String(); bare.Replace(undone) != bare.Replace(text) {
+			t.Fatalf("%q came back as %q", text, undone)
+		}
+	})
+}
+
+// What setup could add to Codex's configuration, it can take back byte for byte.
+func FuzzTOMLEdit(f *testing.F) {
+	for _, text := range []string{"", "a = 1", "# mine\r\n[features]\r\n\r\n", "[mcp_servers.other]\ncommand = '''\n[x]\n'''\n"} {
+		f.Add(text, "/it's/memsync")
+	}
+	f.Fuzz(func(t *testing.T, text, program string) {
+		edited, err := withServer(text, server{Command: program})
+		if err != nil || strings.Contains(text, "memsync") {
+			return
+		}
+		if undone, err := withoutServer(edited); err != nil || undone != text {
+			t.Fatalf("%q became %q, and came back as %q: %v", text, edited, undone, err)
+		}
+	})
+}
