@@ -17,10 +17,10 @@ const (
 	// their request before or after what they paste.
 	endBytes = 2 << 10
 
-	everydayWeight = 0.3
-	numberWeight   = 0.6
+	ordinaryWeight = 0.35
+	everydayWeight = 0.2
 	// A word in kana or Hangul makes several pairs, which must not count as several words.
-	syllablesWeight = 0.5
+	syllablesWeight = 0.4
 )
 
 type termSet uint32
@@ -32,6 +32,8 @@ type question struct {
 	terms []term
 	// sentences holds the terms of each sentence or line.
 	sentences []termSet
+	// first and last are the sentences in which a request most often stands.
+	first, last termSet
 	// onlyGrammar says that the terms are words such as "the", for want of others.
 	onlyGrammar bool
 }
@@ -78,17 +80,20 @@ func parseQuestion(text string) question {
 		}
 		previous = number
 	}
+	if n := len(q.sentences); n > 1 {
+		q.first, q.last = q.sentences[0], q.sentences[n-1]
+	}
 	slices.Sort(q.sentences)
 	q.sentences = slices.Compact(q.sentences)
 	return q
 }
 
-// chooseTerms keeps the words that weigh most and, of those, the nearest to an end of the text.
+// chooseTerms keeps the words nearest to an end of the text, and everyday ones only if there is room.
 func (q *question) chooseTerms(mentions []mention) (numbers map[string]int) {
 	numbers = map[string]int{}
 	byWorth := slices.Clone(mentions)
 	slices.SortFunc(byWorth, func(a, b mention) int {
-		return cmp.Or(cmp.Compare(b.weight, a.weight), cmp.Compare(a.distanceToEnd, b.distanceToEnd))
+		return cmp.Or(cmp.Compare(max(a.rank, words.Ordinary), max(b.rank, words.Ordinary)), cmp.Compare(a.distanceToEnd, b.distanceToEnd))
 	})
 	for _, m := range byWorth {
 		if _, chosen := numbers[m.text]; !chosen && len(q.terms) < maxTerms {
@@ -110,6 +115,7 @@ func mentionsIn(text string) (mentions []mention) {
 	mentions = make([]mention, 0, len(text)/4)
 	known := map[string]mention{}
 	sentence, lastEnd, pairEnd := 0, 0, 0
+	var loan loanword
 	lone := -1 // the latest mention, if it is a character that no distinctive pair covers yet
 	words.Each(text, func(word words.Word) {
 		if word.Start > lastEnd && endsSentence(text[lastEnd:word.Start]) {
@@ -122,6 +128,12 @@ func mentionsIn(text string) (mentions []mention) {
 			known[string(word.Text)] = m
 		}
 		m.sentence, m.distanceToEnd = sentence, min(word.Start, len(text)-word.End)
+		if word.Kind == words.Pair && word.Start >= loan.end {
+			loan = loanwordAt(text, word.Start)
+		}
+		if word.Kind == words.Pair && word.End <= loan.end {
+			m.weight = loan.pairWeight
+		}
 		if word.Kind == words.Pair && (m.rank == words.Distinctive || words.IsListed(m.text)) {
 			if lone >= 0 {
 				mentions = mentions[:lone]
@@ -146,15 +158,33 @@ func endsSentence(gap string) bool {
 
 func newMention(word string, kind words.Kind) mention {
 	stem := words.Stem(word)
-	m := mention{term: term{text: stem, weight: 1, isPair: kind == words.Pair}, rank: words.RankOf(word, stem)}
-	first, _ := utf8.DecodeRuneInString(word)
-	switch {
-	case m.rank != words.Distinctive, len(word) == 1:
-		m.weight = everydayWeight
-	case unicode.IsDigit(first):
-		m.weight = numberWeight
-	case kind == words.Character, kind == words.Pair && !unicode.Is(unicode.Han, first):
-		m.weight = syllablesWeight
+	m := mention{term: term{text: stem, isPair: kind == words.Pair}, rank: words.RankOf(word, stem)}
+	m.weight = weightOf(m.rank)
+	if first, _ := utf8.DecodeRuneInString(word); kind == words.Character || m.isPair && !unicode.Is(unicode.Han, first) {
+		m.weight = min(m.weight, syllablesWeight)
 	}
 	return m
+}
+
+func weightOf(rank words.Rank) float64 {
+	switch rank {
+	case words.Distinctive:
+		return 1
+	case words.Ordinary:
+		return ordinaryWeight
+	}
+	return everydayWeight
+}
+
+// A loanword is a run of katakana. Its pairs share the weight of one word.
+type loanword struct {
+	end        int
+	pairWeight float64
+}
+
+func loanwordAt(text string, start int) loanword {
+	rest := strings.TrimLeftFunc(text[start:], words.IsKatakana)
+	word := text[start : len(text)-len(rest)]
+	pairs := max(utf8.RuneCountInString(word)-1, 1)
+	return loanword{start + len(word), weightOf(words.RankOf(word, word)) / float64(pairs)}
 }

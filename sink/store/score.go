@@ -9,11 +9,11 @@ import (
 )
 
 // BM25 over two fields. A word of the head (title, description and file name)
-// counts as several of the body.
+// counts as several of the body, and so does a word of a body that is very short.
 const (
-	headWeight   = 3
+	headWeight   = 4
 	saturation   = 1.5
-	lengthEffect = 0.6
+	lengthEffect = 0.75
 	// typicalBodyBytes stands in for the average, which a small store does not have.
 	typicalBodyBytes = 2000
 	// unseenNotes are taken to lack every term, so that rarity means something among three notes.
@@ -94,12 +94,14 @@ func (s *scorer) matchesIn(text string) (matches []match) {
 type evidence struct {
 	worth [maxTerms]float64
 	found termSet
+	// exposure rises to 1 with the length of the note, as do its chances to share a word by accident.
+	exposure float64
 }
 
 func (s *scorer) score(hit *Hit) {
 	head, body := s.matchesIn(headOf(hit.Key, hit.Title, hit.Description)), s.matchesIn(hit.Body)
 	var inHead, inBody [maxTerms]float64
-	var e evidence
+	e := evidence{exposure: min(1, math.Sqrt(float64(len(hit.Body))/typicalBodyBytes))}
 	for _, m := range head {
 		inHead[m.term] = min(inHead[m.term]+1, 2) // the file's name often repeats the title
 		e.found |= 1 << m.term
@@ -154,17 +156,18 @@ func (s *scorer) thickest(matches []match) (start int) {
 
 // When a note bears on a prompt, in units of one rare term. docs/recall.md says how well these do.
 const (
-	baseDemand  = 0.3
+	baseDemand  = 0.33
 	demandShare = 0.26
 	maxDemand   = 3
 	// sentenceCost offsets the many chances that a prompt of many sentences has.
-	sentenceCost = 0.3
-	nearBest     = 0.6
+	sentenceCost    = 0.3
+	endSentenceCost = 0.15
+	nearBest        = 0.6
 )
 
 // bearing is 1 or more when the evidence is enough for the whole question, or for one of its sentences.
 func (s *scorer) bearing(e evidence) float64 {
-	best := s.bearingOn(math.MaxUint32, e, 0)
+	best := max(s.bearingOn(math.MaxUint32, e, 0), s.bearingOn(s.first, e, endSentenceCost), s.bearingOn(s.last, e, endSentenceCost))
 	for _, sentence := range s.sentences {
 		if bits.OnesCount32(uint32(sentence&e.found)) > 1 {
 			best = max(best, s.bearingOn(sentence, e, sentenceCost))
@@ -173,7 +176,8 @@ func (s *scorer) bearing(e evidence) float64 {
 	return best
 }
 
-// bearingOn demands more of a note the more the question says, since a long one shares words with anything.
+// bearingOn demands more the more that question and note both say, since two long
+// texts always share words. For a note of one line, one distinctive word is enough.
 func (s *scorer) bearingOn(terms termSet, e evidence, extra float64) float64 {
 	var said, answered float64
 	for i, t := range s.terms {
@@ -182,7 +186,7 @@ func (s *scorer) bearingOn(terms termSet, e evidence, extra float64) float64 {
 			answered += e.worth[i]
 		}
 	}
-	return answered / min(baseDemand+extra+demandShare*said, maxDemand)
+	return answered / min(baseDemand+extra+demandShare*said*e.exposure, maxDemand)
 }
 
 // thoseThatBear keeps the hits, given best first, that bear on the prompt and come near the best of them.

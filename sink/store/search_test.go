@@ -77,6 +77,37 @@ func TestAPromptRecallsOnlyWhatBearsOnIt(t *testing.T) {
 	}
 }
 
+func TestATaskRecallsAShortNote(t *testing.T) {
+	f := newFixture(t)
+	f.apply(
+		f.put("a.md", "Use pnpm, not npm."), f.put("b.md", "Staging Postgres listens on 6543."),
+		f.put("c.md", "Since 2026-03-04 the button waits 1000 ms."), f.put("d.md", "金额一律用分存储，数据不用浮点数。"),
+		f.put("e.md", "キャッシュのエラーはファイルを消せば直る。"),
+		f.put("long.md", strings.Repeat("The importer maps each ledger row to an invoice. ", 60)+"It was tried with lodash."))
+	paste := "Traceback:\n  File \"report.py\", line 212, in render_summary\n    glyphs = tokenize(stanza)\nKeyError: 'kerning'\n"
+	for prompt, keys := range map[string][]string{
+		// One distinctive word is enough for a short note, though not for a long one.
+		"add lodash to the dependencies with npm": {"a.md"},
+		"connect to staging and list the tables":  {"b.md"},
+		"what is on 6543?":                        {"b.md"},
+		"给订单表加一个退款金额字段":                           {"d.md"},
+		"一覧にキャッシュを入れて":                            {"e.md"},
+		// A paste does not drown the request beside it.
+		paste + "this is from staging":    {"b.md"},
+		"this is from staging:\n" + paste: {"b.md"},
+		paste + "what went wrong?":        nil,
+		// Ordinary words, years and round figures are shared by chance.
+		"make the button blue":      nil,
+		"put 2026 in the copyright": nil,
+		"sum the primes up to 1000": nil,
+		"把数据画成图":                    nil,
+		"まだエラーが出ます":                 nil,
+		"このファイルを説明して":               nil,
+	} {
+		t.Run(prompt, func(t *testing.T) { want(t, f.find(Query{Text: prompt, Unasked: true}), keys...) })
+	}
+}
+
 func TestScope(t *testing.T) {
 	f := newFixture(t)
 	twin, laptop, elsewhere, ambiguous := f.other(scan.Codex), f.other(scan.Claude), f.other(scan.Codex), f.other(scan.Claude)
