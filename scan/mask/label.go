@@ -47,6 +47,9 @@ var stems = func() (stems []stem) {
 type label struct {
 	stem
 	start, end int
+	// plural is true for a name such as "API keys", and each is the strength of one of them.
+	plural bool
+	each   strength
 	// setting is true for a name as programs read it: DB_PASSWORD, apiKey, --token.
 	setting bool
 	// variable is true for a name in capitals.
@@ -61,15 +64,14 @@ const maxName = 64
 
 // readLabel reads the whole name around a stem at text[start:end].
 func readLabel(text string, stem stem, start, end int) (l label, ok bool) {
-	l = label{stem: stem, start: start, end: end}
+	l = label{stem: stem, start: start, end: end, each: stem.strength}
 	if last := text[end-1]; last >= 0x80 || !isLetter(last) {
 		if oneOf(last, ":=") {
 			l.end--
 		}
 		return l, true
 	}
-	plural := at(text, end)|0x20 == 's' && !isLower(at(text, end+1))
-	if plural {
+	if l.plural = at(text, end)|0x20 == 's' && !isLower(at(text, end+1)); l.plural {
 		end++
 	}
 	if next := at(text, end); isLower(next) || isUpper(next) && isUpper(text[end-1]) {
@@ -101,10 +103,14 @@ func readLabel(text string, stem stem, start, end int) (l label, ok bool) {
 	}
 	suffix := strings.Trim(text[end:l.end], "_-0123456789")
 	lastWord := wordBefore(suffix, len(suffix))
+	l.each = l.strength
 	switch {
 	case plainSuffixes.has(lastWord):
 		return l, false
-	case plural && stem.strength != chosen, suffix != "" && !stages.has(lastWord) && (!environment || stem.strength != chosen):
+	case suffix != "" && !stages.has(lastWord) && (!environment || stem.strength != chosen):
+		l.each = vague
+		fallthrough
+	case l.plural && stem.strength != chosen:
 		l.strength = vague
 		return l, !l.doubtful
 	}

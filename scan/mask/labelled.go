@@ -25,6 +25,9 @@ func (s *search) afterLabel(stem stem, start, end int) {
 	if next, link := readLink(text, l, i); link > adjacent {
 		if !s.tryLinked(l, next, link) {
 			s.tryFurther(l, next, false)
+			if link == assigned && l.plural && l.each >= credential && !l.doubtful {
+				s.tryOthers(l, next, true)
+			}
 		}
 		return
 	}
@@ -35,7 +38,7 @@ func (s *search) afterLabel(stem stem, start, end int) {
 	switch {
 	case at(text, i) == '(' && isCryptic(readValue(text, i+1, l).text) && s.try(l, i+1, link):
 	case at(text, i) == ',' && s.tryAfterComma(l, i):
-	case l.strength > vague && oneOf(at(text, i), "\r\n") && at(text, skipBack(text, l.start, maxName, inLine)) == '#':
+	case (l.each > vague || l.plural) && oneOf(at(text, i), "\r\n") && at(text, skipBack(text, l.start, maxName, inLine)) == '#':
 		s.tryLinked(l, i, qualified) // the label is a heading
 	case (isBlank(at(text, i-1)) || at(text, i-1) >= 0x80) && s.try(l, i, link):
 	case text[l.end-1] >= 0x80 && s.try(l, l.end, link): // Chinese and Japanese put no blank before a quote
@@ -70,10 +73,14 @@ func (s *search) tryLinked(l label, i int, link link) bool {
 	if n := prefixLen(text[i:], "** ", "__ ", "* ", "` "); n > 0 { // **Password:** value
 		i += n
 	}
+	if prefixLen(text[i:], "**\n", "**\r") > 0 {
+		i += len("**")
+	}
 	i = skipBlanks(text, i)
 	if next, ok := nextLineValue(text, i); ok {
+		s.tryList(l, next)
 		v := readValue(text, next, l)
-		return v.endsLine && shapeOf(v.text) > word && !strings.Contains(strings.TrimRight(v.text, "="), "=") && s.try(l, next, qualified)
+		return v.endsLine && shapeOf(v.text) > word && !isSetting(v.text) && s.try(l, next, qualified)
 	}
 	switch {
 	case l.text == "cookie:":
@@ -125,6 +132,9 @@ func (s *search) tryFurther(l label, i int, unlinked bool) {
 		if otherSubjects.has(s.text[i:end]) {
 			return
 		}
+		if l.strength == chosen && s.text[i:end] == "from" && followsChange(s.text, i) {
+			s.tryOthers(l, end, true)
+		}
 		if end-i >= minRun && !oneOf(at(text, i-1), "/.=") && s.try(l, i, nearby) {
 			return
 		}
@@ -163,6 +173,8 @@ func (s *search) take(l label, v value) {
 	s.add(v.start, end, l.kind)
 	s.labelsRead = max(s.labelsRead, end)
 
+	s.tryOthers(l, end, false)
+
 	// The value that it replaced often follows.
 	next := skip(head(s.text, end+6), end, func(b byte) bool { return oneOf(b, "`\"'*, (") })
 	if lead := wordAt(s.text, next); formerly.has(lead) {
@@ -175,22 +187,14 @@ func (s *search) take(l label, v value) {
 
 // tryPair masks the password of "login: admin / hunter2" and "user/password: admin/hunter2".
 func (s *search) tryPair(l label, i int) bool {
-	text := head(s.text, i+maxReach)
+	text := s.text
 	both := oneOf(at(text, l.start-1), "/:") || strings.HasSuffix(text[:l.start], "/ ") || strings.HasSuffix(text[:l.start], "号")
 	if l.strength != vague && !both {
 		return false
 	}
-	quoted := at(text, i) == '`'
-	user := i + prefixLen(text[i:], "`")
-	end := skip(text, user, func(b byte) bool { return isNameByte(b) || oneOf(b, "@+") })
-	next := end + prefixLen(text[end:], "`")
-	n := prefixLen(text[next:], " / ", "/", ":")
-	if end == user || n == 0 {
+	v, ok := readPair(text, l, i)
+	if !ok {
 		return false
-	}
-	v := readValue(s.text, next+n, l)
-	if quoted && next == end {
-		v.endsClause = true
 	}
 	shape := shapeOf(v.text)
 	isName := isWordList(v.text) && strings.ContainsAny(v.text, "-_.") && !hasSymbol(v.text)
@@ -200,6 +204,20 @@ func (s *search) tryPair(l label, i int) bool {
 	}
 	s.take(l, v)
 	return true
+}
+
+// readPair reads a user's name at i, and returns the value that is paired with it.
+func readPair(text string, l label, i int) (value, bool) {
+	user := i + prefixLen(text[i:], "`")
+	end := skip(head(text, i+maxReach), user, func(b byte) bool { return isNameByte(b) || oneOf(b, "@+") })
+	next := end + prefixLen(text[end:], "`")
+	n := prefixLen(text[next:], " / ", "/", ":")
+	if end == user || n == 0 {
+		return value{}, false
+	}
+	v := readValue(text, next+n, l)
+	v.endsClause = v.endsClause || user > i && next == end
+	return v, true
 }
 
 // tryPassphrase masks a row of unrelated words that fills the rest of the clause.

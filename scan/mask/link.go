@@ -52,6 +52,11 @@ func readLink(text string, l label, i int) (int, link) {
 	switch {
 	case prefixLen(rest, "==", "::", "||", "://") > 0, at(rest, 0) == '|' && !inTableRow(text, i):
 		return i, adjacent
+	case prefixLen(rest, ":-", ":?", ":+") > 0 && strings.HasSuffix(text[:l.start], "${"):
+		if rest[1] != '-' { // only a shell variable's default is its value
+			return i, adjacent
+		}
+		return i + 2, assigned
 	case prefixLen(rest, assignments...) > 0:
 		return i + prefixLen(rest, assignments...), assigned
 	case at(rest, 0) == '>' && at(text, l.start-1) == '<' && strings.Contains(head(rest, maxValue), "</"):

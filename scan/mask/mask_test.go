@@ -205,6 +205,7 @@ func BenchmarkRepeated(b *testing.B) {
 	for _, piece := range []string{
 		"token=", "password ", "password: a1b2c3d4 ", "password for ", "key", "://a:", "curl -", "curl \\\n", "<private ", "sk-", "eyJ.", "a1B",
 		"-----BEGIN PRIVATE KEY-----", "-----BEGIN PRIVATE KEY----- a ", "Private-Lines:", "|password", "|pin|\n|-|\n", "Cookie: a=", "password:\n```",
+		"Passwords:\n- a: b\n", "- password:\n", "passwords: ", "password is aB3dE5gH! ", "password changed from ", " / ", ":*:", "auth(,",
 		"password          ", "[REDACTED:", "echo | ", "token aB3dE5gH7jK9mN1pQ3sT ",
 	} {
 		for _, size := range []int{64 << 10, 512 << 10} {

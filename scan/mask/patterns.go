@@ -75,6 +75,11 @@ var lineRules = [...]lineRule{
 	{"password", "login ,mongo", " -p ", word, lazily(`\b(?:(?:docker|podman|registry|az|oc|cf) login|mongo(?:sh|dump|restore|export|import)?)` + options + ` -p ` + argument)},
 	{"password", "sqlcmd", " -P", word, lazily(`\bsqlcmd` + options + ` -P ?` + argument)},
 	{"password", "ldap", " -w ", word, lazily(`\bldap[a-z]+` + options + ` -w ` + argument)},
+	{"password", "htpasswd -", "b", mixed, lazily(`\bhtpasswd -(?:(?:\w*n\w*b|\w*b\w*n)\w*|\w*b\w* \S+) \S+ ` + argument)},
+	{"password", "sqlplus,expdp,impdp", "/", word, lazily(`\b(?:sqlplus|expdp|impdp)(?: -\w+)* ["']?\w+/([^\s@/"'\x60]+)`)},
+	{"secret", "secret set ", " -", word, lazily(`\bgh secret set` + options + ` (?:-b ?|--body[ =])` + argument)},
+	{"password", "auth=,auth =,auth(,login(,credential(,credentials(", ",", mixed, lazily(`(?i)(?:auth|login|credentials?)(?: ?= ?)?\((?:"[^"]*"|'[^']*'|[\w.]+), ?(?:"([^"\s]+)"|'([^'\s]+)')\)`)},
+	{"password", ":543,:643,:*:", "", word, lazily(`(?:^|[\s"'\x60])[\w.*-]+:(?:[56]43\d|\*):[\w*-]+:[\w.*@-]+:([^\s"'\x60]+)`)}, // .pgpass
 	{"password", "echo ", "|", word, lazily(`\becho (?:-n )?` + argument + ` *\| *(?:sudo -S|[^|\n]{0,200}--password-stdin)`)},
 	{"password", "identified ", "'", word, lazily(`(?i)\bidentified (?:with \w+ )?by '([^'\n]+)'`)},
 	{"password", "@tcp(", "", word, lazily(`\w:([^\s:"'\x60]+)@tcp\(`)},
@@ -127,7 +132,7 @@ func (s *search) urlPassword(_, start int) {
 	}
 	s.labelsRead = max(s.labelsRead, start+end)
 	switch {
-	case len(user) >= 20 && shapeOf(user) >= identifier && (password == "" || password == "x-oauth-basic"):
+	case (len(user) >= 20 || isMixedCase(user)) && len(user) >= minRun && shapeOf(user) >= identifier && (password == "" || password == "x-oauth-basic"):
 		s.add(start, start+len(user), "token")
 	case found && !isPlaceholder(password):
 		s.add(start+len(user)+1, start+len(user)+1+len(password), "password")

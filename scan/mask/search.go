@@ -16,8 +16,8 @@ type search struct {
 
 	// Each of these is how far one kind of rule has read. No rule reads the
 	// same long stretch twice, which keeps the cost linear.
-	labelsRead, tokensRead, spansRead, keysRead int
-	linesRead                                   [len(lineRules)]int
+	labelsRead, tokensRead, spansRead, keysRead, listsRead, othersRead int
+	linesRead                                                          [len(lineRules)]int
 }
 
 type span struct{ start, end int }
@@ -39,6 +39,7 @@ var triggers = sync.OnceValue(func() *keywordIndex[trigger] {
 		index.add(prefix, func(s *search, start, _ int) { s.prefixedToken(prefix, kind, start) })
 	}
 	index.add("://", (*search).urlPassword)
+	index.add(" / ", (*search).accountPassword)
 	index.add("<private", (*search).privateSpan)
 	index.add("private key", (*search).privateKey)
 	index.add("private-lines:", (*search).puttyKey)

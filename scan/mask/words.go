@@ -36,7 +36,7 @@ var (
 	// secretQualifiers make a key or a token a credential.
 	secretQualifiers = words(`api secret access private auth signing encryption master license licence client app
 		application consumer account subscription service admin deploy bot refresh bearer session webhook jwt hmac aes
-		oauth personal shared preshared server write recovery unseal role sdk security`)
+		oauth personal shared preshared server write recovery unseal role sdk security totp otp mfa`)
 	// plainQualifiers make it something else.
 	plainQualifiers = words(`public pub publishable primary foreign cache idempotency partition sort routing host
 		object row map hash dedup lookup composite unique translation hot site page next continuation pagination cursor
@@ -57,6 +57,8 @@ var (
 	// otherSubjects take a value for themselves.
 	otherSubjects = words(`commit commits sha hash id ids uuid session request trace fingerprint digest checksum branch
 		pr issue ticket version file path name named called fix fixed merged see rev revision build run job migration`)
+	accounts    = words(`user users username account accounts login email`)
+	places      = words(`host server database db ssid network wifi region bucket model`)
 	authSchemes = words(`bearer basic token bot apikey api-key key ssws oauth`)
 )
 
