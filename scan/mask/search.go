@@ -16,8 +16,9 @@ type search struct {
 
 	// Each of these is how far one kind of rule has read. No rule reads the
 	// same long stretch twice, which keeps the cost linear.
-	labelsRead, tokensRead, spansRead, keysRead, listsRead, othersRead int
-	linesRead                                                          [len(lineRules)]int
+	labelsRead, tokensRead, spansRead, keysRead, othersRead int
+	listsRead                                               [chosen + 1]int
+	linesRead                                               [len(lineRules)]int
 }
 
 type span struct{ start, end int }

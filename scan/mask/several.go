@@ -5,9 +5,10 @@ import "strings"
 // tryList masks the values in the list that starts at i, under a label or a heading.
 func (s *search) tryList(l label, i int) {
 	text := s.text
-	if l.each == vague && l.kind != "password" || l.doubtful || i < s.listsRead {
+	if l.each == vague && l.kind != "password" || l.doubtful || i < s.listsRead[l.each] {
 		return
 	}
+	othersRead := s.othersRead // the labels in the list have yet to be read
 	for ; i < len(text); i = skip(text, i, isSpace) {
 		line := text[:lineEnd(text, i)]
 		item := i + bulletLen(line[i:])
@@ -25,7 +26,7 @@ func (s *search) tryList(l label, i int) {
 		}
 		i = len(line)
 	}
-	s.listsRead = i
+	s.listsRead[l.each], s.othersRead = i, othersRead
 }
 
 // bulletLen returns the length of the list mark that line starts with, or 0.
