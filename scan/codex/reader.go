@@ -131,6 +131,8 @@ func (r *reader) read(tree *scan.Tree, rel string) ([]scan.Document, error) {
 		return r.summary(file), nil
 	case Rollout:
 		return r.rollout(file)
+	case Other:
+		file.Err = strayCopy(file.Raw)
 	case AdHoc:
 		file.Type, file.Title = "user", r.title(textOf(file.Raw), rel)
 	}

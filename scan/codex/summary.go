@@ -36,6 +36,7 @@ func splitSummary(text string) []Section { return split(text, 2, isSummaryTitle)
 func (r *reader) summary(file scan.Document) []scan.Document {
 	sections := splitSummary(r.splittable(file.Raw))
 	if !slices.ContainsFunc(sections, func(s Section) bool { return isSummaryTitle(s.Title) }) {
+		file.Err = strayCopy(file.Raw)
 		return []scan.Document{file}
 	}
 	var docs []scan.Document
