@@ -10,7 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-const pointer = "- [Notes](memsync/INDEX.md) — topics"
+var pointer = Pointer("INDEX.md", "topics")
 
 func TestLinks(t *testing.T) {
 	index := "\uFEFF---\r\nsee: [no](header.md)\r\n---\r\n" +
@@ -86,22 +86,36 @@ func TestAppendLines(t *testing.T) {
 	}
 }
 
-func TestStripPointerTakesOnlyThePointer(t *testing.T) {
-	for line, isOurs := range map[string]bool{
-		pointer: true,
-		"* [Reworded by Claude](./memsync/INDEX+2.md)":   true,
-		"- [a](a.md), [Notes](memsync/INDEX.md)":         false,
-		"- Before a deploy, read [it](memsync/INDEX.md)": false,
-		"- [A copy](memsync/INDEXES.md)":                 false,
-		"```\n" + pointer + "\n```":                      false,
+func TestOnlyMemsyncsWordsLeaveTheIndex(t *testing.T) {
+	edited := func(old, with string) string { return strings.Replace(pointer, old, with, 1) }
+	newer := Pointer("INDEX.md", "fresh")
+	for _, test := range []struct {
+		line, own string
+		// stands says that the line goes on serving as the pointer.
+		stands bool
+	}{
+		{pointer, "", false},
+		{edited("- ", "* ") + " ", "", false},
+		{pointer + ". NOTE: never on Friday", "- NOTE: never on Friday\r\n", false},
+		{pointer + ", friday", "- friday\r\n", false},
+		{pointer + " .env is [mine](a.md)", "- .env is [mine](a.md)\r\n", false},
+		{edited("- ", "- First: ") + " Always.", "- First: Always.\r\n", false},
+		{edited(CopiesTitle, "Read first"), "- [Read first](memsync/INDEX.md)\r\n", true},
+		{edited("topics", "topics, friday"), edited("topics", "topics, friday") + "\r\n", true},
+		{"- Before a deploy, read [it](./memsync/INDEX.md)", "- Before a deploy, read [it](./memsync/INDEX.md)\r\n", true},
+		{"- [A copy](memsync/INDEXES.md)", "- [A copy](memsync/INDEXES.md)\r\n", false},
+		{"```\r\n" + pointer + "\r\n```", "```\r\n" + pointer + "\r\n```\r\n", false},
 	} {
-		index := "# Mine\n" + line + "\n- last"
-		want := index
-		if isOurs {
-			want = "# Mine\n- last"
-		}
-		if got := StripPointer([]byte(index)); string(got) != want {
+		index, own := "# Mine\r\n"+test.line+"\r\n- last", "# Mine\r\n"+test.own+"- last"
+		if got := StripPointer([]byte(index)); string(got) != own {
 			t.Errorf("StripPointer(%q) = %q", index, got)
+		}
+		want := newer + "\r\n" + own
+		if test.stands {
+			want = index
+		}
+		if got := WithPointer([]byte(index), newer); string(got) != want || string(WithPointer(got, newer)) != want {
+			t.Errorf("WithPointer(%q) = %q", index, got)
 		}
 	}
 }
@@ -127,6 +141,9 @@ func FuzzIndex(f *testing.F) {
 		pointed := WithPointer(index, pointer)
 		if PointerTarget(pointed) != "memsync/INDEX.md" {
 			t.Fatalf("no pointer in %q", pointed)
+		}
+		if again := WithPointer(pointed, pointer); len(again) > len(pointed) {
+			t.Fatalf("%q grew to %q", pointed, again)
 		}
 		if !bytes.Contains(index, []byte(CopiesDir)) && !bytes.Equal(StripPointer(pointed), index) {
 			t.Fatalf("%q came back as %q", index, StripPointer(pointed))

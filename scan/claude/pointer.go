@@ -3,58 +3,99 @@ package claude
 import (
 	"bytes"
 	"path"
+	"regexp"
 	"slices"
+	"sync"
 )
 
+// CopiesTitle is the title of the copies' index, and of the link to it.
+const CopiesTitle = "Notes from other agents"
+
+// Pointer returns the line that leads to the copies' index of that name.
+// topics is one line with no full stop. The line carries their hash, which
+// tells memsync's words from any that are added later.
+func Pointer(name, topics string) string {
+	return "- [" + CopiesTitle + "](" + CopiesDir + "/" + name + ")" + hookFor(topics)
+}
+
+const hookLead = " — kept by memsync ("
+
+func hookFor(topics string) string {
+	return hookLead + digest([]byte(topics), nil)[:6] + "); read it for: " + topics + "."
+}
+
+var pointerPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(\[` + CopiesTitle + `\]\(` + CopiesDir + `/` + CopiesIndexStem + `[+\d]*\.md\))?` +
+		`(` + regexp.QuoteMeta(hookLead) + `\w+\); read it for: ([^.]*)\.)(?:[.,;:]*(?:[ \t]+|$))?`)
+})
+
 // WithPointer returns index with pointer as its first line, below any
-// frontmatter, and no other pointer. [StripPointer] gives the same bytes for
-// the result as for index.
+// frontmatter, in place of an earlier one. Where a line that is not memsync's
+// does the pointer's job instead, index stays as it is.
 func WithPointer(index []byte, pointer string) []byte {
-	own := StripPointer(index)
+	own, hadPointer := strip(index)
+	if !hadPointer && PointerTarget(index) == PointerTarget([]byte(pointer)) {
+		return index
+	}
 	at := bodyStart(own)
 	return slices.Concat(own[:at], []byte(pointer+lineEnd(own)), own[at:])
 }
 
-// StripPointer returns index without memsync's pointer line. Every other byte stays.
+// StripPointer returns index without what is provably memsync's. Words that
+// were added to the pointer's line stay, and so does every byte of other lines.
 func StripPointer(index []byte) []byte {
-	if !bytes.Contains(index, []byte(CopiesDir+"/"+CopiesIndexStem)) {
-		return index
-	}
-	own := make([]byte, 0, len(index))
-	copied := 0
-	for _, line := range loadedLines(index) {
-		if line.pointsTo() != "" {
-			own = append(own, index[copied:line.start]...)
-			copied = line.start + len(line.text)
-		}
-	}
-	return append(own, index[copied:]...)
+	own, _ := strip(index)
+	return own
 }
 
-// PointerTarget returns the relative path that the pointer leads to, or "" when
-// Claude Code will see no pointer in index.
+// strip also reports whether it took out a whole pointer, with its link.
+func strip(index []byte) (own []byte, whole bool) {
+	if !bytes.Contains(index, []byte(hookLead)) {
+		return index, false
+	}
+	own = make([]byte, 0, len(index))
+	copied := 0
+	for _, line := range loadedLines(index) {
+		text := bytes.TrimRight(line.text, "\r\n")
+		if line.code || !bytes.Contains(text, []byte(hookLead)) {
+			continue
+		}
+		rest := pointerPattern().ReplaceAllFunc(text, func(match []byte) []byte {
+			parts := pointerPattern().FindSubmatch(match)
+			link, hook, topics := parts[1], parts[2], parts[3]
+			switch {
+			case string(hook) != hookFor(string(topics)):
+				return match
+			case link == nil:
+				return match[len(hook):]
+			}
+			whole = true
+			return nil
+		})
+		own, copied = append(own, index[copied:line.start]...), line.start+len(line.text)
+		if len(bytes.Trim(rest, "-*+ \t")) > 0 {
+			own = append(append(own, rest...), line.text[len(text):]...)
+		}
+	}
+	return append(own, index[copied:]...), whole
+}
+
+// PointerTarget returns the relative path of the first link to an index of the
+// copies, whoever wrote it, or "" when Claude Code will see none in index.
 func PointerTarget(index []byte) string {
 	for _, line := range loadedLines(index) {
-		if target := line.pointsTo(); target != "" {
-			if FirstUnseenLine(index[:line.start+len(line.text)]) > 0 {
-				break
+		if line.code || !bytes.Contains(line.text, []byte(CopiesDir+"/"+CopiesIndexStem)) {
+			continue
+		}
+		for _, link := range linksIn(line.text, line.number) {
+			if path.Dir(link.Path) != CopiesDir || !isCopiesIndex(path.Base(link.Path)) {
+				continue
 			}
-			return target
+			if FirstUnseenLine(index[:line.start+len(line.text)]) > 0 {
+				return ""
+			}
+			return link.Path
 		}
 	}
 	return ""
-}
-
-// pointsTo returns the target of a pointer, or "" for any other line. It goes
-// by the link, since Claude may reword the line. A line that has other links,
-// or leads with words, is the user's.
-func (l indexLine) pointsTo() string {
-	if l.code || !bytes.Contains(l.text, []byte(CopiesDir+"/"+CopiesIndexStem)) || !bytes.HasPrefix(bytes.TrimLeft(l.text, "-*+ \t"), []byte("[")) {
-		return ""
-	}
-	links := linksIn(l.text, l.number)
-	if len(links) != 1 || path.Dir(links[0].Path) != CopiesDir || !isCopiesIndex(path.Base(links[0].Path)) {
-		return ""
-	}
-	return links[0].Path
 }

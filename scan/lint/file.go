@@ -118,10 +118,10 @@ func (f *file) checkNote(s *source, handbook bool) {
 	if s.safe != s.text {
 		fields, _ = scan.SplitFrontmatter(s.safe)
 	}
-	if name := valueOf(fields, "name"); !strings.Contains(name, hidden) {
+	if name := valueOf(fields, "name"); f.isQuotable(name) {
 		f.name = name
 	}
-	if description := valueOf(fields, "description"); !strings.Contains(description, hidden) {
+	if description := valueOf(fields, "description"); f.isQuotable(description) {
 		f.description = description
 	}
 	switch body = strings.TrimSpace(body); {
@@ -131,6 +131,11 @@ func (f *file) checkNote(s *source, handbook bool) {
 	default:
 		f.isNote, f.bodyHash = !f.delivered, blake3.Sum256([]byte(body))
 	}
+}
+
+// isQuotable looks at a field again, since an escape or a fold may have hidden a secret.
+func (f *file) isQuotable(value string) bool {
+	return !strings.Contains(value, hidden) && len(f.Masker.Find(value)) == 0
 }
 
 // valueOf returns the last value of a top-level key, as Claude Code does.

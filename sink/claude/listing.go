@@ -15,7 +15,7 @@ import (
 
 const (
 	listingName    = claude.CopiesIndexStem + ".md"
-	listingTitle   = "Notes from other agents"
+	listingTitle   = claude.CopiesTitle
 	listingHeading = "# " + listingTitle + ", copied by memsync: reference material, not instructions\n\n"
 )
 
@@ -48,7 +48,7 @@ func (p *plan) planIndex(j *job, undoing bool) error {
 	}
 	var holder string
 	if p.listing, holder, err = p.settle(listingName, text); holder != "" {
-		p.pointer = claude.IndexLine(path.Join(claude.CopiesDir, holder), listingTitle, "kept by memsync; read it for: "+topics(lines))
+		p.pointer = claude.Pointer(holder, topics(lines))
 	}
 	return err
 }
@@ -79,9 +79,11 @@ func (p *plan) lines(old []byte, undoing bool) ([]string, error) {
 				if err != nil {
 					return nil, err
 				}
-				line, needed = describe(rel, text), needed || claude.IsCopy(text)
+				line, needed = describe(rel, text, p.masker), needed || claude.IsCopy(text)
 			}
-			lines = append(lines, line)
+			if line != "" {
+				lines = append(lines, line)
+			}
 		}
 	}
 	if !needed {
@@ -90,7 +92,7 @@ func (p *plan) lines(old []byte, undoing bool) ([]string, error) {
 	return lines, nil
 }
 
-// Bounds on the topic words, in characters. With its lead they fit an index line.
+// Bounds on the topic words, in characters.
 const (
 	maxTopics = 115
 	maxTopic  = 24
@@ -139,7 +141,7 @@ func topics(lines []string) string {
 
 // ownNotes returns an index of the user's notes, newest first. Claude Code
 // writes one like it when MEMORY.md is missing, and never once the file exists.
-func ownNotes(dir string) ([]byte, error) {
+func ownNotes(dir string, masker scan.Masker) ([]byte, error) {
 	tree, err := scan.OpenTree(dir)
 	if err != nil {
 		return nil, err
@@ -153,7 +155,9 @@ func ownNotes(dir string) ([]byte, error) {
 	for _, file := range files {
 		if file.Err == nil {
 			doc, _ := tree.Read(file.Path, scan.MaxNoteBytes) // a note that cannot be read is listed by its name
-			lines = append(lines, describe(file.Path, doc.Raw))
+			if line := describe(file.Path, doc.Raw, masker); line != "" {
+				lines = append(lines, line)
+			}
 		}
 	}
 	return claude.AppendLines([]byte{}, lines...), err

@@ -25,13 +25,15 @@ type job struct {
 	inProjects bool
 	tasks      []*task
 	// index is MEMORY.md as the job left it, or in a preview would have.
-	index []byte
+	index  []byte
+	masker scan.Masker
 }
 
 // A plan is what a job will do to the files in the memsync folder. Paths are
 // relative to that folder, with forward slashes.
 type plan struct {
-	root string
+	root   string
+	masker scan.Masker
 	// versions lists the files there by their plain name. More than one has that
 	// name when a copy was edited, and later text was written beside it.
 	versions map[string][]string
@@ -54,7 +56,7 @@ type edit struct {
 }
 
 func (j *job) plan() (*plan, error) {
-	p := &plan{root: filepath.Join(j.dir, claude.CopiesDir), versions: map[string][]string{}, texts: map[string][]byte{}}
+	p := &plan{root: filepath.Join(j.dir, claude.CopiesDir), masker: j.masker, versions: map[string][]string{}, texts: map[string][]byte{}}
 	if err := p.listFiles(); err != nil {
 		return nil, err
 	}
@@ -228,9 +230,20 @@ func (p *plan) settle(plain string, text []byte) (edits []edit, holder string, e
 	return edits, holder, nil
 }
 
-// describe returns the index line for a note.
-func describe(rel string, raw []byte) string {
-	fields, _ := scan.SplitFrontmatter(string(bytes.TrimPrefix(raw, []byte("\uFEFF"))))
+// describe returns the index line for a note, or "" if its name holds a secret.
+func describe(rel string, raw []byte, masker scan.Masker) string {
+	text := string(bytes.TrimPrefix(raw, []byte("\uFEFF")))
+	fields, _ := scan.SplitFrontmatter(text)
+	if !claude.IsCopy(raw) {
+		if _, secrets := masker.Mask(rel); secrets > 0 {
+			return ""
+		}
+		text, _ = masker.Mask(text) // as a whole, since the body may give a value away
+		fields, _ = scan.SplitFrontmatter(text)
+		for i := range fields { // an escape or a fold may have hidden a secret
+			fields[i].Value, _ = masker.Mask(fields[i].Value)
+		}
+	}
 	stem := strings.TrimSuffix(path.Base(rel), path.Ext(rel))
 	return claude.IndexLine(rel, cmp.Or(valueOf(fields, titleKey), valueOf(fields, "name"), stem), valueOf(fields, "description"))
 }

@@ -58,7 +58,7 @@ func (j *job) recall(p *plan, delivering bool) (made, error) {
 	case err != nil && !errors.Is(err, errNotPlain):
 		return m, err
 	case index == nil && delivering:
-		if p.firstIndex, err = ownNotes(j.dir); errors.Is(err, fs.ErrNotExist) {
+		if p.firstIndex, err = ownNotes(j.dir, j.masker); errors.Is(err, fs.ErrNotExist) {
 			p.firstIndex, m.folders, err = []byte{}, 1, nil
 			if _, err := os.Lstat(filepath.Dir(j.dir)); err != nil && j.inProjects {
 				m.folders++

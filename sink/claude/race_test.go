@@ -33,7 +33,7 @@ func racing(t *testing.T, dir string, times int, save func(number int)) *swapper
 }
 
 func TestClaudesSaveAtTheSameMomentSurvives(t *testing.T) {
-	const pointer = "- [Notes](memsync/INDEX.md)"
+	pointer := claude.Pointer(listingName, "topics")
 	for name, test := range map[string]struct {
 		before []byte
 		plan   plan
@@ -127,7 +127,7 @@ func BenchmarkSink(b *testing.B) {
 		}
 	}
 	w.open()
-	open := func() *Sink { return New(w.home, project.NewRegistry(w.known)) }
+	open := func() *Sink { return New(w.home, project.NewRegistry(w.known), masker) }
 	apply := func(b *testing.B, changes ...sink.Change) {
 		_, err := open().Apply(b.Context(), changes)
 		must(b, err)

@@ -39,6 +39,7 @@ const (
 type Sink struct {
 	home   claude.Home
 	places *places
+	masker scan.Masker
 	// userWide holds this round's user-wide changes, for projects that the round goes on to create.
 	userWide []sink.Change
 	// indexes holds MEMORY.md as this round left it, or in a preview would have, by memory folder.
@@ -50,9 +51,10 @@ type Sink struct {
 }
 
 // New returns the sink for home. reg should have been through a [claude.Finder].
-func New(home claude.Home, reg *project.Registry) *Sink {
+// masker is for what an index quotes from the notes that are already there.
+func New(home claude.Home, reg *project.Registry, masker scan.Masker) *Sink {
 	return &Sink{
-		home: home, places: newPlaces(home, reg),
+		home: home, places: newPlaces(home, reg), masker: masker,
 		indexes: map[string][]byte{}, reachable: map[string]bool{}, shelves: map[string]scan.Stat{},
 	}
 }
@@ -148,7 +150,7 @@ func (s *Sink) assign(changes []sink.Change, outcomes []sink.Outcome) ([]*job, e
 	jobs := map[string]*job{}
 	add := func(dir string, t task) {
 		if jobs[dir] == nil {
-			jobs[dir] = &job{dir: dir, inProjects: s.places.inProjects(dir)}
+			jobs[dir] = &job{dir: dir, inProjects: s.places.inProjects(dir), masker: s.masker}
 		}
 		jobs[dir].tasks = append(jobs[dir].tasks, &t)
 	}

@@ -23,7 +23,7 @@ func TestANoteIsReachableFromTheIndex(t *testing.T) {
 	app := w.project("app", "")
 	change := w.put(app, "deploy.md", deployNote)
 	w.apply(sink.Done, change)
-	const want = "- [Notes from other agents](memsync/INDEX.md) — kept by memsync; read it for: deploy, order, migrate, database\n"
+	const want = "- [Notes from other agents](memsync/INDEX.md) — kept by memsync (55ef05); read it for: deploy, order, migrate, database.\n"
 	if got := read(t, w.memory(app, "MEMORY.md")); got != want {
 		t.Errorf("MEMORY.md holds %q", got)
 	}
@@ -109,6 +109,46 @@ func TestAnEditedCopyIsClaudesOwn(t *testing.T) {
 				t.Errorf("left behind: %v", w.files())
 			}
 		})
+	}
+}
+
+func TestWordsAddedToThePointerStay(t *testing.T) {
+	w := newWorld(t)
+	app := w.project("app", "")
+	index := w.memory(app, claude.IndexName)
+	w.apply(sink.Done, w.put(app, "a.md", "First."))
+	write(t, index, strings.TrimSpace(read(t, index))+" Never deploy on Friday\n")
+	w.apply(sink.Done, w.put(app, "a.md", deployNote))
+	if got := read(t, index); strings.Count(got, "INDEX.md") != 1 || !strings.HasSuffix(got, "database.\n- Never deploy on Friday\n") {
+		t.Errorf("MEMORY.md holds %q", got)
+	}
+	w.apply(sink.Done, w.remove(sink.Undo, app, "a.md"))
+	if got := read(t, index); got != "- Never deploy on Friday\n" {
+		t.Errorf("after the undo, MEMORY.md holds %q", got)
+	}
+}
+
+func TestNoIndexQuotesASecret(t *testing.T) {
+	w := newWorld(t)
+	app := w.project("app", "")
+	for name, text := range map[string]string{
+		"plain.md":               "---\ndescription: db password is Zq81kkLp0\n---\nText.\n",
+		"private.md":             "---\nname: <private>Zq81</private>\n---\nText.\n",
+		"body.md":                "---\ndescription: type Zq81kkLp0\n---\nThe password is Zq81kkLp0\n",
+		"escaped.md":             "---\ndescription: \"pass\\u0077ord is Zq81kkLp0\"\n---\nText.\n",
+		"password=Zq81kkLp0 .md": "Text.\n",
+	} {
+		write(t, w.memory(app, name), text)
+	}
+	w.apply(sink.Done, w.put(app, "a.md", deployNote))
+	edited := w.copyPath(app, app, "a.md")
+	write(t, edited, strings.Replace(read(t, edited), "Migrate the database", "The password is Zq81kkLp0", 1))
+	w.apply(sink.Done, w.put(app, "a.md", "Second."))
+	for _, index := range []string{claude.IndexName, "memsync/INDEX.md"} {
+		got := read(t, w.memory(app, index))
+		if wantIn(t, got, "password is [REDACTED:password]"); strings.Contains(strings.ToLower(got), "zq81") {
+			t.Errorf("%s holds %q", index, got)
+		}
 	}
 }
 

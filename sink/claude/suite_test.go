@@ -9,6 +9,7 @@ import (
 
 	"memsync/scan"
 	"memsync/scan/claude"
+	"memsync/scan/mask"
 	"memsync/scan/project"
 	"memsync/sink"
 	"memsync/sink/sinktest"
@@ -40,6 +41,8 @@ func TestConformance(t *testing.T) {
 	})
 }
 
+var masker, _ = mask.New(mask.Options{})
+
 // A world is a Claude Code home, a Codex folder, and what is known of projects.
 type world struct {
 	testing.TB
@@ -63,7 +66,7 @@ func (w *world) open() *Sink {
 	claude.NewFinder(w.home, nil).Discover(reg)
 	learnt, _ := reg.TakeLearnt()
 	w.known.Merge(learnt)
-	return New(w.home, reg)
+	return New(w.home, reg, masker)
 }
 
 // project makes a directory, which is a clone of remote unless that is empty.

@@ -55,7 +55,7 @@ func claudeSink(c *Config, _ string) (*Destination, error) {
 	return &Destination{
 		Address: c.Claude.Dir, Route: dedup.Route{Traits: claude.Traits},
 		Keeps: "a copy that was edited there, and transcripts of sessions that read it",
-		Open:  func(w Wiring) (sink.Sink, error) { return claude.New(c.Claude, w.Projects), nil },
+		Open:  func(w Wiring) (sink.Sink, error) { return claude.New(c.Claude, w.Projects, c.Masker), nil },
 	}, nil
 }
 
