@@ -88,7 +88,7 @@ func (r *round) flush(ctx context.Context) {
 
 // apply hands the batch to the sink, and notes each answer in its cursor.
 func (r *round) apply(ctx context.Context) {
-	items := append(r.batch.removals, r.batch.puts...)
+	items := slices.Concat(r.batch.removals, r.batch.puts)
 	if r.batch = (batch{}); len(items) == 0 || r.err != nil {
 		return
 	}

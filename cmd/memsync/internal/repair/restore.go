@@ -48,7 +48,7 @@ func NewRestoration(reader *store.Reader, masker scan.Masker) *Restoration {
 
 // refusal says why a note cannot go back to its path, or is nil.
 func refusal(note store.Note) error {
-	why := ""
+	var why string
 	switch {
 	case note.Folder.Origin.Machine != "":
 		why = "it was written on " + note.Folder.Origin.Host
