@@ -42,6 +42,8 @@ const (
 	Excluded
 	// Withdrawing is excluded, and not yet known to be gone from the destination.
 	Withdrawing
+	// Remasking is held by the destination under older masking rules, and cannot be read at its source.
+	Remasking
 )
 
 // A Task is a change to send for one record.
@@ -93,14 +95,16 @@ func (c *Cursor) Advance(ledger *Ledger, route *Route, mark string) (changed, sa
 			if due {
 				c.Exceptions[i] = Exception{Standing: Behind}
 			}
-		case refusal != "" && i >= c.Records:
+		case refusal != "" && i >= c.Records && !route.Local: // a local one may have it from a lost state, and learns nothing by being asked
 			c.Exceptions[i] = Exception{Excluded, refusal}
 		case refusal != "" && !wasRefused:
 			c.Exceptions[i], saveFirst = Exception{Withdrawing, refusal}, true
 		case refusal != "":
 		case wasRefused:
 			c.Exceptions[i], saveFirst = Exception{Standing: Behind}, true
-		case due, was == Waiting && !route.Marks:
+		case due && !refill && record.State.IsKept() && i < c.Records && (was == Delivered || was == Remasking) && !route.Archive:
+			c.Exceptions[i] = Exception{Standing: Remasking}
+		case due, was == Remasking && !record.State.IsKept(), was == Waiting && !route.Marks:
 			c.Exceptions[i] = Exception{Standing: Behind}
 		}
 	}
@@ -128,6 +132,8 @@ func (c *Cursor) Tasks(ledger *Ledger, route *Route) []Task {
 			remove = append(remove, Task{i, removals[record.State]})
 		case standing == Behind && !isNote:
 			remove = append(remove, Task{i, sink.Delete})
+		case standing == Remasking && isNote:
+			put = append(put, Task{i, sink.Put})
 		case record.State != Live || !isNote:
 		case standing == Behind, wholeUserWide && standing < Parked && ledger.Projects[record.Project].IsUserWide():
 			put = append(put, Task{i, sink.Put})
@@ -190,7 +196,7 @@ func (c *Cursor) Withheld(ledger *Ledger) []*File {
 	}
 	for i := range ledger.Records {
 		record := &ledger.Records[i]
-		if c.Exceptions[i].Standing == Excluded && record.State == Live {
+		if standing := c.Exceptions[i].Standing; (standing == Excluded || standing == Withdrawing) && record.State == Live {
 			files = append(files, ledger.File(record.File))
 		}
 	}

@@ -94,9 +94,9 @@ func TestCursor(t *testing.T) {
 }
 
 func TestProjectGlobs(t *testing.T) {
-	app := project.Project{Name: "app", Path: "/home/me/Work/cafe\u0301/app", Remote: "example.com/acme/app"}
+	app := project.Project{Name: "app", Path: "/home/me/Work/cafe\u0301/checkout", Remote: "example.com/acme/app"}
 	for glob, want := range map[string]bool{
-		"app": true, "/home/me/work": true, "/home/me/work/": true, "**/caf\u00e9/*": true, "example.com/acme": true, "example.com/*/app": true,
+		"app": true, "check*": true, "/home/me/work": true, "/home/me/work/": true, "**/caf\u00e9/*": true, "example.com/acme": true, "example.com/*/app": true,
 		"ap": false, "/home/me/wor": false, "example.com/other/*": false,
 	} {
 		if got := !(&Filter{ExcludeProjects: []string{glob}}).takesProject(app); got != want {

@@ -39,7 +39,9 @@ type Ledger struct {
 // A File is a listed file and what was found in it.
 type File struct {
 	Path string
-	Stat scan.Stat
+	// Unmasked is the path as it is on disk, if that holds a secret. It is never saved.
+	Unmasked string
+	Stat     scan.Stat
 	// Trusted says that the file is unchanged for as long as Stat is.
 	Trusted bool
 	// Problem, if any, stands in place of sightings.
@@ -110,18 +112,28 @@ const (
 // IsTombstone reports whether destinations are to remove the note.
 func (s State) IsTombstone() bool { return s >= Deleted }
 
+// IsKept reports whether destinations keep a note that cannot be read now.
+func (s State) IsKept() bool { return s != Live && !s.IsTombstone() }
+
 // Ref returns the name and place of a record's note.
 func (l *Ledger) Ref(record int) scan.Ref {
 	r := &l.Records[record]
 	return scan.Ref{Folder: &l.Folder, Key: r.Key, Project: l.Projects[r.Project]}
 }
 
-// Admit adds a deleted note that the ledger may never have seen, so that it can be forgotten.
-func (l *Ledger) Admit(key string, of project.Project) {
-	if !slices.ContainsFunc(l.Records, func(r Record) bool { return r.Key == key }) {
-		l.Records = append(l.Records, Record{Key: key, File: key, Project: len(l.Projects), State: Deleted})
+// Admit adds the record of a note that destinations may hold though the ledger
+// has never seen it, as after the state was lost.
+func (l *Ledger) Admit(key string, of project.Project, state State, isIndex bool) {
+	if slices.ContainsFunc(l.Records, func(r Record) bool { return r.Key == key }) {
+		return
+	}
+	if !slices.Contains(l.Projects, of) {
 		l.Projects = append(l.Projects, of)
 	}
+	l.Seq++
+	l.Records = append(l.Records, Record{
+		Key: key, File: key, Project: slices.Index(l.Projects, of), State: state, Seq: l.Seq, MeaningSeq: l.Seq, Version: Version{Index: isIndex},
+	})
 }
 
 // Count returns how many notes are in a state. An index is not a note.

@@ -16,10 +16,11 @@ type Scan struct {
 	// Unlisted says that the folder is missing or unreadable, so that the lack
 	// of files proves nothing.
 	Unlisted bool
-	// Retired says that the notes have moved to another folder.
+	// Retired says that the notes that are not in Files have moved to another folder.
 	Retired   bool
 	Deletions Deletions
-	Settle    func(project.Claim) project.Project
+	// Settle is [project.Registry.SettleAt].
+	Settle    func(claim project.Claim, first, last int64) project.Project
 	Forgotten func(key string) bool
 }
 
@@ -44,7 +45,7 @@ func Reconcile(old *Ledger, now Scan) (ledger *Ledger, changed bool) {
 			Folder: now.Folder, Epoch: old.Epoch, Seq: old.Seq, Rules: now.Rules, Files: now.Files,
 			Projects: slices.Clip(old.Projects), Records: slices.Clone(old.Records),
 		},
-		projectOf: map[project.Claim]int{},
+		indexOf: map[project.Project]int{}, own: -1,
 	}
 	r.gather()
 	var lost []*Record
@@ -54,6 +55,12 @@ func Reconcile(old *Ledger, now Scan) (ledger *Ledger, changed bool) {
 		}
 	}
 	r.judge(lost, old)
+	for i := 0; old.Rules != now.Rules && i < len(old.Records); i++ {
+		if record := &r.Records[i]; record.State.IsKept() { // its copies need the new masks too
+			r.Seq++
+			record.Seq, record.MeaningSeq = r.Seq, r.Seq
+		}
+	}
 	for i := range r.found {
 		if found := &r.found[i]; !found.recorded {
 			r.add(found)
@@ -74,10 +81,11 @@ func isSameFile(a, b File) bool {
 type reconciler struct {
 	Scan
 	Ledger
-	found     []found
-	byKey     map[string]int  // into found
-	blocked   map[string]bool // paths and keys with a problem
-	projectOf map[project.Claim]int
+	found   []found
+	byKey   map[string]int          // into found
+	blocked map[string]bool         // paths and keys with a problem
+	indexOf map[project.Project]int // into Projects
+	own     int                     // the folder's own project, once settled
 }
 
 // found is the sighting that counts for its key.
@@ -110,18 +118,28 @@ func (r *reconciler) gather() {
 	}
 }
 
+// project settles the folder's own claim for all its notes at once, since an agent reads them together.
 func (r *reconciler) project(seen *Sighting) int {
-	claim := &r.Scan.Folder.Claim
 	if seen.Claim != nil {
-		claim = seen.Claim
+		return r.index(r.Settle(*seen.Claim, seen.Modified, seen.Modified))
 	}
-	index, ok := r.projectOf[*claim]
+	if r.own < 0 {
+		first, last := seen.Modified, seen.Modified
+		for i := range r.found {
+			first, last = min(first, r.found[i].Modified), max(last, r.found[i].Modified)
+		}
+		r.own = r.index(r.Settle(r.Scan.Folder.Claim, first, last))
+	}
+	return r.own
+}
+
+func (r *reconciler) index(settled project.Project) int {
+	index, ok := r.indexOf[settled]
 	if !ok {
-		settled := r.Settle(*claim)
 		if index = slices.Index(r.Projects, settled); index < 0 {
 			index, r.Projects = len(r.Projects), append(r.Projects, settled)
 		}
-		r.projectOf[*claim] = index
+		r.indexOf[settled] = index
 	}
 	return index
 }

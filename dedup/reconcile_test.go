@@ -14,7 +14,7 @@ import (
 func scanOf(words string) Scan {
 	now := Scan{
 		Folder:    scan.Folder{ID: "/memory", Claim: project.Claim{Name: "app"}},
-		Settle:    project.NewRegistry(project.Known{}).Settle,
+		Settle:    project.NewRegistry(project.Known{}).SettleAt,
 		Forgotten: func(string) bool { return false },
 	}
 	for word := range strings.FieldsSeq(words) {

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"memsync/scan"
+	"memsync/scan/claude"
 	"memsync/scan/project"
 	"memsync/sink"
 )
@@ -23,32 +24,45 @@ type Filter struct {
 	ExcludeNotes    []string `toml:"exclude_notes"`
 }
 
-// takesProject matches a project by its path, remote or name, or a folder above it.
 func (f *Filter) takesProject(p project.Project) bool {
-	return selects(f.IncludeProjects, f.ExcludeProjects, filepath.ToSlash(p.Path), p.Remote, p.Name)
+	matches := func(glob string) bool { return MatchesProject(glob, p) }
+	mayMatch := func(glob string) bool { return matches(glob) || p.Path == "" && mayBeBelow(p.Name, glob) }
+	return (len(f.IncludeProjects) == 0 || slices.ContainsFunc(f.IncludeProjects, matches)) && !slices.ContainsFunc(f.ExcludeProjects, mayMatch)
 }
 
-// takesNote matches a note by its path in the folder, its file name, or a folder above it.
-func (f *Filter) takesNote(key string) bool {
-	return selects(f.IncludeNotes, f.ExcludeNotes, key, path.Base(key))
+func (f *Filter) takesNote(ledger *Ledger, record *Record) bool {
+	matches := func(glob string) bool { return MatchesNote(glob, ledger, record) }
+	return (len(f.IncludeNotes) == 0 || slices.ContainsFunc(f.IncludeNotes, matches)) && !slices.ContainsFunc(f.ExcludeNotes, matches)
 }
 
-func selects(include, exclude []string, names ...string) bool {
-	return (len(include) == 0 || matchesAny(include, names)) && !matchesAny(exclude, names)
+// MatchesProject matches a glob with a project's path, its folder's name, its remote and its name.
+func MatchesProject(glob string, p project.Project) bool {
+	root := filepath.ToSlash(p.Path)
+	return matchesAny(glob, root, root[strings.LastIndex(root, "/")+1:], p.Remote, p.Name)
 }
 
-func matchesAny(globs, names []string) bool {
-	fold := func(text string) string { return strings.ToLower(norm.NFC.String(text)) }
-	for _, glob := range globs {
-		glob = strings.TrimSuffix(fold(glob), "/")
-		for _, name := range names {
-			name = fold(name)
-			if name != "" && (doublestar.MatchUnvalidated(glob, name) || doublestar.MatchUnvalidated(glob+"/**", name)) {
-				return true
-			}
-		}
+// MatchesNote matches a glob with a note's path in its folder and its file name, or else its whole path.
+func MatchesNote(glob string, ledger *Ledger, record *Record) bool {
+	if filepath.IsAbs(glob) {
+		return matchesAny(glob, filepath.ToSlash(ledger.Abs(record.File)))
 	}
-	return false
+	return matchesAny(glob, record.Key, path.Base(record.Key))
+}
+
+// mayBeBelow reports whether a Claude folder whose path is unknown has the name of one at or below a path.
+func mayBeBelow(folder, glob string) bool {
+	dir, _, _ := strings.Cut(glob, "*")
+	return filepath.IsAbs(dir) && len(dir) > 1 && strings.HasPrefix(folder+"-", claude.Encode(filepath.Clean(dir))+"-")
+}
+
+// matchesAny reports whether a glob matches one of the names, or a folder above one.
+func matchesAny(glob string, names ...string) bool {
+	fold := func(text string) string { return strings.ToLower(norm.NFC.String(text)) }
+	glob = strings.TrimSuffix(fold(glob), "/")
+	return slices.ContainsFunc(names, func(name string) bool {
+		name = fold(name)
+		return name != "" && (doublestar.MatchUnvalidated(glob, name) || doublestar.MatchUnvalidated(glob+"/**", name))
+	})
 }
 
 // A Route says which notes go to one destination.
@@ -89,7 +103,7 @@ func (r *Route) refusals(ledger *Ledger) []string {
 	for i := range ledger.Records {
 		record := &ledger.Records[i]
 		reasons[i] = byProject[record.Project]
-		if reasons[i] == "" && slices.ContainsFunc(r.Filters, func(f Filter) bool { return !f.takesNote(record.Key) }) {
+		if reasons[i] == "" && slices.ContainsFunc(r.Filters, func(f Filter) bool { return !f.takesNote(ledger, record) }) {
 			reasons[i] = reasonExcluded
 			hidesNotes = hidesNotes || !record.State.IsTombstone()
 		}

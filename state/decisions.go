@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"strings"
+	"time"
 
 	"memsync/scan"
 	"memsync/scan/project"
@@ -26,8 +27,8 @@ type Decisions struct {
 	Machine   string           `json:"machine"`
 	Projects  project.Known    `json:"projects"`
 	Forgotten scan.Forgettings `json:"forgotten,omitempty"`
-	// Retired maps a folder that is no longer read to the one that took its notes.
-	Retired map[string]string `json:"retired,omitempty"`
+	// Retired holds, by ID, the folders whose notes a relink has moved.
+	Retired map[string]Retirement `json:"retired,omitempty"`
 	// Sinks maps the ID of each destination that was ever fed to its name, so
 	// that `forget` can reach one that is not in the configuration.
 	Sinks map[string]string `json:"sinks,omitempty"`
@@ -35,12 +36,44 @@ type Decisions struct {
 	stored []byte
 }
 
+// A Retirement is the move of a folder's notes to another folder.
+type Retirement struct {
+	To string    `json:"to"`
+	At time.Time `json:"at"`
+	// Keys maps each note's key to its key in the new folder.
+	Keys map[string]string `json:"keys"`
+	// Project is what the notes were filed under.
+	Project project.Project `json:"project"`
+	// Copied is false until all the files are in the new folder.
+	Copied bool `json:"copied"`
+}
+
+// SpreadForgettings makes the last word on a note hold under each id that
+// relinks have given it, since other machines may know it by any of them.
+func (d *Decisions) SpreadForgettings() (changed bool) {
+	for spreading := len(d.Forgotten) > 0; spreading; changed = changed || spreading {
+		spreading = false
+		for from, retirement := range d.Retired {
+			for key, newKey := range retirement.Keys {
+				before := scan.GlobalNoteID(d.Machine, &scan.Folder{ID: from}, key)
+				after := scan.GlobalNoteID(d.Machine, &scan.Folder{ID: retirement.To}, newKey)
+				for _, ids := range [][2]string{{before, after}, {after, before}} {
+					if word, ok := d.Forgotten[ids[0]]; ok && d.Forgotten.Merge(scan.Forgettings{ids[1]: word}) {
+						spreading = true
+					}
+				}
+			}
+		}
+	}
+	return changed
+}
+
 // NewDecisions returns those of a new machine. No map is nil.
 func NewDecisions() *Decisions {
 	return &Decisions{
 		Version: decisionsVersion, Machine: strings.ToLower(rand.Text()[:16]),
 		Projects:  project.Known{Folders: map[string][]string{}, Places: map[string]project.Place{}, Relinks: map[string]string{}},
-		Forgotten: scan.Forgettings{}, Retired: map[string]string{}, Sinks: map[string]string{},
+		Forgotten: scan.Forgettings{}, Retired: map[string]Retirement{}, Sinks: map[string]string{},
 	}
 }
 
@@ -81,6 +114,7 @@ func UpdateDecisions(ctx context.Context, path string, change func(*Decisions)) 
 		return nil, err
 	}
 	change(d)
+	d.SpreadForgettings()
 	data, err := json.MarshalIndent(d, "", "\t")
 	if err != nil {
 		return nil, err

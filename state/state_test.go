@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	bolt "go.etcd.io/bbolt"
@@ -120,7 +121,7 @@ func TestUnreadableDecisionsAreNeverReplaced(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "decisions.json")
 	for _, text := range []string{`{"version": 2, "machine": 7}`, `{"version": 1, "machine": "m", "forgo`, `{}`, ``} {
 		must(t, os.WriteFile(path, []byte(text), 0o600))
-		_, err := UpdateDecisions(t.Context(), path, func(d *Decisions) { d.Retired["a"] = "b" })
+		_, err := UpdateDecisions(t.Context(), path, func(d *Decisions) { d.Sinks["a"] = "b" })
 		if after, _ := os.ReadFile(path); err == nil || string(after) != text {
 			t.Errorf("%q: error %v, and the file is now %q", text, err, after)
 		}
@@ -155,4 +156,20 @@ func FuzzLedger(f *testing.F) {
 			t.Error(diff)
 		}
 	})
+}
+
+func TestForgettingFollowsARelinkBothWays(t *testing.T) {
+	d := NewDecisions()
+	d.Retired["/first"] = Retirement{To: "/second", Keys: map[string]string{"a.md": "b.md"}}
+	d.Retired["/second"] = Retirement{To: "/third", Keys: map[string]string{"b.md": "b.md"}}
+	first := scan.GlobalNoteID(d.Machine, &scan.Folder{ID: "/first"}, "a.md")
+	third := scan.GlobalNoteID(d.Machine, &scan.Folder{ID: "/third"}, "b.md")
+	d.Forgotten.Set(first, true, time.Now())
+	if !d.SpreadForgettings() || !d.Forgotten.Has(third) {
+		t.Error("the note is not forgotten under its last id")
+	}
+	d.Forgotten.Set(third, false, time.Time{})
+	if !d.SpreadForgettings() || d.Forgotten.Has(first) || d.SpreadForgettings() {
+		t.Error("the undo did not reach its first id, once")
+	}
 }

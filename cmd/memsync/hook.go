@@ -22,7 +22,8 @@ func hookCommand() *cli.Command {
 		Description: `The agent runs this for SessionStart and UserPromptSubmit, with the event as JSON
 on standard input. "memsync setup" registers it. On any trouble it prints nothing
 and exits 0, and "memsync doctor" shows the trouble.`,
-		Action: hook,
+		Action:       hook,
+		OnUsageError: func(c *cli.Context, err error, _ bool) error { return hookUsage(c, err.Error()) },
 	}
 }
 
@@ -32,7 +33,11 @@ func hook(c *cli.Context) error {
 		recall.Hook(c.Context, config.DefaultPaths(), harness, c.App.Reader, c.App.Writer)
 		return nil
 	}
-	err := usagef(c, "hook needs claude or codex")
+	return hookUsage(c, "hook needs claude or codex")
+}
+
+func hookUsage(c *cli.Context, message string) error {
+	err := usagef(c, "%s", message)
 	if term.IsTerminal(os.Stdin) {
 		return err
 	}

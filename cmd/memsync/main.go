@@ -80,7 +80,9 @@ func newApp() *cli.App {
 // complete adds what every command has.
 func complete(command *cli.Command) *cli.Command {
 	command.Flags = append(command.Flags, configFlag())
-	command.OnUsageError = usageError
+	if command.OnUsageError == nil {
+		command.OnUsageError = usageError
+	}
 	command.HideHelpCommand = true // "help" may be a query or a path
 	if command.Action == nil {
 		command.Action = noSuchCommand

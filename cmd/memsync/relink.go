@@ -19,8 +19,8 @@ func relinkCommand() *cli.Command {
 		Category:  groupHistory,
 		Usage:     "give a moved, renamed or unknown project its memory back",
 		ArgsUsage: "OLD NEW",
-		Description: `OLD is the project's old path, the name of its Claude folder, or its path on
-another machine. NEW is where it is now. The notes are copied to the folder that
+		Description: `OLD is the project's old path, the name of its Claude folder, or its path or
+remote on another machine. NEW is where it is now. The notes are copied to the folder that
 Claude Code reads there, and move in every sink. The old folder is left as it is.
 
 Examples:
@@ -54,10 +54,19 @@ func relinkProject(c *cli.Context) error {
 		for _, key := range slices.Sorted(maps.Keys(move.Merge.Renamed)) {
 			out.line("  %s differs from the one there, so both are kept: the old one is %s", key, move.Merge.Renamed[key])
 		}
+		if move.Merge.SetAside > 0 {
+			out.line("  %s from before the project moved away, now named *.replaced-*", term.Plural(move.Merge.SetAside, "outdated file"))
+		}
 		for _, file := range move.Merge.Left {
 			out.line("  not copied %s: %s", file.Path, file.Err)
 		}
-		out.line("%s is left as it is, and no longer read.", move.From.Folder.Dir)
+		out.line("%s is left as it is, and its notes are no longer read.", move.From.Folder.Dir)
+	}
+	if plan.Done {
+		out.line("The notes were copied before.")
+	}
+	if plan.Shared {
+		out.line("Claude Code still keeps another project's notes in the same folder, and they will count as this one's; rename that project.")
 	}
 	out.sinks()
 	if err := out.Flush(); err != nil || out.OK() {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
@@ -30,6 +31,9 @@ func (p *printer) ingest(request pass.Request) {
 		p.plan()
 	}
 	p.problems()
+	if _, err := os.Stat(request.Source.Project); err != nil && request.Source.Project != "" {
+		p.line("There is no folder at %s, so no agent works in that project; check --project.", request.Source.Project)
+	}
 	if p.Found+p.Removed+p.Held == 0 {
 		p.nothingFound(request)
 	}
@@ -63,7 +67,7 @@ func (p *printer) plan() {
 		}
 		switch {
 		case file.Status == pass.Removed:
-			p.line("  would remove %s (%s)", file.Path, file.Reason)
+			p.line("  would remove the copies of %s (%s)", file.Path, file.Reason)
 		case file.Masked:
 			p.line("  would mask and send %s (%s)", file.Path, file.Title)
 		default:
@@ -117,7 +121,7 @@ func (p *printer) held(request pass.Request) {
 	}
 	scope := " --all"
 	if request.Source.Path != "" {
-		scope = " --source " + request.Source.Path
+		scope = " --source " + term.Word(request.Source.Path)
 	} else if request.Within != "" {
 		scope = ""
 	}

@@ -52,7 +52,10 @@ func restore(c *cli.Context, reader *store.Reader) error {
 	if err != nil {
 		return err
 	}
-	if len(plan.Files) == 0 {
+	for _, refusal := range plan.Refused {
+		term.Printf(c.App.Writer, "%v\n", refusal)
+	}
+	if len(plan.Files)+len(plan.Refused) == 0 {
 		term.Printf(c.App.Writer, "%s\n", nothingToDo)
 	}
 	printRestoration(c, plan)

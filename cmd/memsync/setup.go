@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -82,8 +83,7 @@ func (w *wizard) run() error {
 		return err
 	}
 	w.cfg.Sources = append(w.cfg.Sources, added...)
-	hooks := len(agents) > 0 && w.Confirm("Recall notes at each prompt? This adds hooks and an MCP server to the agents' settings.", true)
-	background := w.Confirm("Keep syncing in the background, from login onwards?", true)
+	hooks, background := w.chooseAutomation(agents)
 	destinations, err := w.cfg.Destinations(nil)
 	if err := cmp.Or(w.Err(), err); err != nil {
 		return err
@@ -162,10 +162,30 @@ func (w *wizard) chooseSinks(agents []setup.Agent) {
 	if openviking.Installed() {
 		offer("openviking", "Send notes to OpenViking? Its server or embedding model may be off this machine.", false)
 	}
-	share := w.Ask("To share memory with your other machines, give a git URL or a synced folder.\nIt must be private: your notes go there. Leave empty for none.")
-	if share != "" {
-		w.cfg.To = append(w.cfg.To, config.ShareSpec(share))
+	question := "To share memory with your other machines, give a git URL or a synced folder.\nIt must be private: your notes go there. Leave empty for none."
+	for {
+		answer := w.Ask(question)
+		if answer == "" || strings.EqualFold(answer, "n") || strings.EqualFold(answer, "no") {
+			return
+		}
+		if spec, ok := config.ShareSpec(answer); ok {
+			w.cfg.To = append(w.cfg.To, spec)
+			return
+		}
+		question = "Give a URL such as git@example.com:me/memory.git, or a whole path such as ~/Sync/memory."
 	}
+}
+
+// chooseAutomation keeps what is in place without asking, and does not suggest again what was declined.
+func (w *wizard) chooseAutomation(agents []setup.Agent) (hooks, background bool) {
+	hooks = slices.ContainsFunc(agents, func(agent setup.Agent) bool {
+		program, _ := agent.HookProgram() // registering reports a broken file
+		return program != ""
+	})
+	status, _ := w.service.Status(w.c.Context)
+	firstTime := !setup.HasRun(w.cfg)
+	hooks = hooks || len(agents) > 0 && w.Confirm("Recall notes at each prompt? This adds hooks and an MCP server to the agents' settings.", firstTime)
+	return hooks, status == service.Running || status == service.Stopped || w.Confirm("Keep syncing in the background, from login onwards?", firstTime)
 }
 
 // offerLinkedFolders returns the targets of linked memory folders that the user wants read.
@@ -198,7 +218,7 @@ func (w *wizard) preview(destinations []*config.Destination) error {
 	if err != nil {
 		return err
 	}
-	w.Say("\nThere are %s in %s; %d with secrets to mask, %d to skip. memsync would send:",
+	w.Say("\nFound %s in %s; %d with secrets to mask, %d to skip. memsync would send:",
 		term.Plural(report.Found, "note"), term.Plural(len(report.Projects), "project"), report.Masked, report.Skipped+report.Failed)
 	for _, sink := range report.Sinks {
 		w.Say("  %s to %s", term.Plural(sink.Stored, "note"), sink.Destination.Label())

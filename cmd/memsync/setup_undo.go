@@ -55,7 +55,7 @@ func (w *wizard) takeNotesBack() error {
 	}
 	for _, d := range destinations {
 		if d.Share != "" {
-			w.Say("Left this machine's notes in %s, for your other machines; `memsync migrate --undo` removes them.", d.Name)
+			w.Say("Left this machine's notes in %s, for your other machines; `memsync migrate --from AGENT --to %s --undo` removes them.", d.Name, term.Word(d.Name))
 		}
 	}
 	destinations = slices.DeleteFunc(destinations, func(d *config.Destination) bool { return d.Archive || d.Share != "" })

@@ -94,6 +94,7 @@ func status(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	var shown []*pass.SinkReport
 	failing := false
 	for _, sink := range report.Sinks {
 		trouble, err := db.Trouble(sink.Destination.ID)
@@ -105,8 +106,13 @@ func status(c *cli.Context) error {
 			failing = failing || sink.Error != ""
 		} else {
 			sink.Advice = []string{"It is not in the configuration, so it gets notes only from a run that names it."}
+			if sink.Delivered+sink.Held+sink.Waiting+sink.Parked == 0 && sink.Error == "" {
+				continue // all was taken back
+			}
 		}
+		shown = append(shown, sink)
 	}
+	report.Sinks = shown
 	summary := summarise(report, watcher, machinesOf(destinations, decisions.Machine))
 	if c.Bool("json") {
 		err = printJSON(c, summary)

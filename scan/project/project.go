@@ -9,16 +9,16 @@ import "strings"
 // A Project is the scope of a note: one project, or [UserWide].
 type Project struct {
 	// ID is equal for all worktrees, clones and machines of one project.
-	ID string
+	ID string `json:"id"`
 	// Name is a short label. It is not unique.
-	Name string
+	Name string `json:"name"`
 	// Path is the project's root on this machine, or empty when unknown.
 	// The folder may have gone since.
-	Path string
+	Path string `json:"path,omitempty"`
 	// Remote is the normalised git remote, or empty.
-	Remote string
+	Remote string `json:"remote,omitempty"`
 	// Ambiguous marks a folder that several projects write to.
-	Ambiguous bool
+	Ambiguous bool `json:"ambiguous,omitempty"`
 }
 
 // UserWide is the scope of notes that hold for every project.

@@ -1,7 +1,9 @@
 package project
 
 import (
+	"cmp"
 	"maps"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,12 +20,6 @@ type Known struct {
 	// Relinks maps a project's ID, or the PathID of its root, to the
 	// directory that the user moved it to.
 	Relinks map[string]string `json:"relinks,omitempty"`
-}
-
-// A Place is a project's root and its normalised remote.
-type Place struct {
-	Root   string `json:"root"`
-	Remote string `json:"remote,omitempty"`
 }
 
 // Merge adds the folders and places of learnt to k.
@@ -84,8 +80,14 @@ func (r *Registry) RememberFolder(name string, paths []string) {
 // Around returns the project around an absolute directory.
 func (r *Registry) Around(dir string) Project { return r.Settle(Claim{Path: dir}) }
 
-// Settle returns the project that a claim stands for.
+// Settle returns the project that a claim stands for now.
 func (r *Registry) Settle(claim Claim) Project {
+	return r.SettleAt(claim, math.MaxInt64, math.MaxInt64)
+}
+
+// SettleAt returns the project of notes that were last written between two
+// times, in nanoseconds since 1970. The times matter after a [Takeover].
+func (r *Registry) SettleAt(claim Claim, first, last int64) Project {
 	if claim.UserWide {
 		return UserWide
 	}
@@ -100,12 +102,23 @@ func (r *Registry) Settle(claim Claim) Project {
 	if claim.Ambiguous || claim.Path == "" {
 		return Project{ID: FolderID(claim.Name), Name: lastName(claim.Name), Ambiguous: claim.Ambiguous}
 	}
-	return r.relinked(claim.Path)
+	takeover := r.place(claim.Path).Takeover
+	switch {
+	case takeover.Former == "" || first > takeover.Latest:
+		return r.relinked(claim.Path)
+	case last < takeover.Earliest:
+		return at("", takeover.Former)
+	}
+	name := cmp.Or(claim.Name, claim.Path)
+	return Project{ID: FolderID(name), Name: lastName(name), Ambiguous: true}
 }
 
 func (r *Registry) foreign(claim Claim) Project {
 	if claim.Remote != "" {
 		p := at("", claim.Remote)
+		if to, ok := r.known.Relinks[p.ID]; ok {
+			return r.relinked(to)
+		}
 		if clones := r.clones(p); len(clones) > 0 {
 			p.Path = clones[0]
 		}
@@ -139,7 +152,7 @@ func (r *Registry) place(dir string) Place {
 	if _, looked := r.present[dir]; !looked {
 		r.present[dir] = isDir(dir)
 		if r.present[dir] {
-			found := look(dir)
+			found := look(dir, remembered)
 			if found != remembered {
 				r.known.Places[dir], r.learnt.Places[dir] = found, found
 			}
@@ -148,17 +161,6 @@ func (r *Registry) place(dir string) Place {
 	}
 	if wasKnown {
 		return remembered
-	}
-	return Place{Root: dir}
-}
-
-func look(dir string) Place {
-	dir = RealPath(dir)
-	if checkout, ok := Locate(dir); ok {
-		return Place{Root: checkout.Root, Remote: remoteOf(checkout.CommonDir)}
-	}
-	if filepath.Ext(dir) == ".git" || filepath.Base(dir) == ".bare" {
-		return Place{Root: dir, Remote: remoteOf(dir)} // the root of a bare repository's worktrees
 	}
 	return Place{Root: dir}
 }

@@ -35,13 +35,6 @@ func Installed() bool {
 	return err == nil
 }
 
-// KeyInEnvironment reports whether the worker's token is set only in this
-// shell, where a service would not see it.
-func KeyInEnvironment() bool {
-	file, _ := loadSettings() // a file that cannot be read holds no token
-	return file.get(tokenKey) != file.inFile(tokenKey)
-}
-
 // settings is claude-mem's settings.json.
 type settings struct {
 	path   string

@@ -74,21 +74,13 @@ func TestFindingTheWorker(t *testing.T) {
 	}
 }
 
-func TestInstalledAndKeyInEnvironment(t *testing.T) {
+func TestInstalled(t *testing.T) {
 	dir := filepath.Join(emptyHome(t), ".claude-mem")
-	check := func(installed, inEnvironment bool) {
-		t.Helper()
-		if Installed() != installed || KeyInEnvironment() != inEnvironment {
-			t.Errorf("got %v and %v, want %v and %v", Installed(), KeyInEnvironment(), installed, inEnvironment)
-		}
+	before := Installed()
+	writeSettings(t, dir, `{}`)
+	if before || !Installed() {
+		t.Errorf("without settings: %v; with them: %v", before, Installed())
 	}
-	check(false, false)
-	writeSettings(t, dir, `{"$LOCAL_API_TOKEN": "filed"}`)
-	check(true, false)
-	t.Setenv(tokenKey, "filed")
-	check(true, false)
-	t.Setenv(tokenKey, "shell")
-	check(true, true)
 }
 
 func TestProjectKeys(t *testing.T) {

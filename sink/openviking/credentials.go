@@ -174,15 +174,3 @@ func Installed() bool {
 	}
 	return false
 }
-
-// KeyInEnvironment reports whether the key in use exists only in this
-// process's environment, where a service would not find it.
-func KeyInEnvironment() bool {
-	key := environmentKey()
-	s, err := loadSettings()
-	if key == "" || err != nil {
-		return key != ""
-	}
-	client, server := s.credentialKnobs()
-	return !s.chain("").pinned() && key != cmp.Or(s.client.APIKey, client.APIKey, server.APIKey, s.server.Server.RootAPIKey)
-}

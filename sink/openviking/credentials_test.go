@@ -122,25 +122,15 @@ func TestAddressAndAdvice(t *testing.T) {
 	}
 }
 
-func TestInstalledAndKeyInEnvironment(t *testing.T) {
+func TestInstalled(t *testing.T) {
 	home := isolate(t)
-	want := func(installed, onlyInShell bool) {
-		t.Helper()
-		if Installed() != installed || KeyInEnvironment() != onlyInShell {
-			t.Errorf("installed: %v, key only in the environment: %v", Installed(), KeyInEnvironment())
-		}
-	}
-	want(false, false)
+	unset := Installed()
 	configure(t, home, nil, pairs{"API_KEY": "one"})
-	want(true, true)
-	configure(t, home, pairs{".openviking/ovcli.conf": `{"api_key":"one"}`}, nil)
-	want(true, false)
-	configure(t, home, nil, pairs{"API_KEY": "two"})
-	want(true, true)
-	configure(t, home, nil, pairs{"CREDENTIAL_SOURCE": "cli"})
-	want(true, false)
-	configure(t, home, nil, pairs{"API_KEY": ""})
-	want(true, false)
+	inShell := Installed()
+	configure(t, home, pairs{".openviking/ovcli.conf": `{"api_key":"one"}`}, pairs{"API_KEY": ""})
+	if unset || !inShell || !Installed() {
+		t.Errorf("with nothing: %v; with a variable: %v; with a file: %v", unset, inShell, Installed())
+	}
 }
 
 func FuzzSettings(f *testing.F) {

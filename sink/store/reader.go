@@ -111,6 +111,19 @@ func (r *Reader) Under(ctx context.Context, dir string) ([]Note, error) {
 	return r.notes(ctx, `instr(n.path, ?) = 1 ORDER BY n.path, n.key`, strings.TrimSuffix(dir, separator)+separator)
 }
 
+// InFolder returns the current notes of the folder with an ID.
+func (r *Reader) InFolder(ctx context.Context, id string) (notes []Note, err error) {
+	err = r.read(ctx, func(t *transaction) error {
+		var folder int64
+		if err := t.get(`SELECT number FROM folders WHERE id = ?`, []any{id}, &folder); err != nil || folder == 0 {
+			return err
+		}
+		notes, err = t.notes(`n.folder = ? AND n.state = 'current'`, folder)
+		return err
+	})
+	return notes, err
+}
+
 // HasProject reports whether any note is filed under a project ID.
 func (r *Reader) HasProject(ctx context.Context, id string) (has bool, err error) {
 	err = r.read(ctx, func(t *transaction) error {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -89,20 +90,19 @@ func (c *Config) ConfiguredDestination(name string) (*Destination, error) {
 }
 
 // ShareSpec returns the sink for a git URL or a folder, as a person types it.
-func ShareSpec(place string) string {
+// It takes no relative path, since that is more likely a slip than a share.
+func ShareSpec(place string) (spec string, ok bool) {
 	if prefix, _, err := kindOf(place); err == nil && (prefix == "folder:" || prefix == "git:") && !strings.HasPrefix(place, "git://") {
-		return place
+		return place, true
 	}
 	if !isLocalPath(place) {
-		return "git:" + place
+		return "git:" + place, true
 	}
-	if path, err := Absolute(place, ""); err == nil {
-		place = path
+	dir, err := expandHome(place)
+	if _, notBare := os.Stat(filepath.Join(dir, "HEAD")); notBare == nil || strings.HasSuffix(place, ".git") {
+		return "git:" + place, err == nil && filepath.IsAbs(dir)
 	}
-	if strings.HasSuffix(place, ".git") {
-		return "git:" + place
-	}
-	return "folder:" + place
+	return "folder:" + place, err == nil && filepath.IsAbs(dir)
 }
 
 // destination also gives a sink the filters of every name that it has in the

@@ -1,10 +1,10 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -15,6 +15,7 @@ import (
 	"memsync/dedup"
 	"memsync/scan"
 	"memsync/scan/mask"
+	"memsync/scan/project"
 )
 
 // parse fills in the File and the Masker, with every path made absolute.
@@ -26,16 +27,17 @@ func (c *Config) parse(raw []byte) error {
 	if err := toml.NewDecoder(strings.NewReader(text)).DisallowUnknownFields().Decode(&c.File); err != nil {
 		return explain(err, text)
 	}
+	base := filepath.Dir(c.Paths.Config)
 	for i := range c.Sources {
-		if err := c.Sources[i].resolve(filepath.Dir(c.Paths.Config)); err != nil {
+		if err := c.Sources[i].resolve(base); err != nil {
 			return err
 		}
 	}
-	if err := checkFilter(&c.Filter); err != nil {
+	if err := checkFilter(&c.Filter, base); err != nil {
 		return err
 	}
 	for name, named := range c.Sinks {
-		if err := checkFilter(&named.Filter); err != nil {
+		if err := checkFilter(&named.Filter, base); err != nil {
 			return fmt.Errorf("sink %s: %w", name, err)
 		}
 		if _, _, err := kindOf(c.specOf(name)); err != nil {
@@ -103,19 +105,27 @@ func (s *Source) resolve(base string) (err error) {
 	return err
 }
 
-func checkFilter(filter *dedup.Filter) error {
-	for _, globs := range [][]string{filter.IncludeProjects, filter.ExcludeProjects} {
+func checkFilter(filter *dedup.Filter, base string) error {
+	for list, globs := range [][]string{filter.IncludeProjects, filter.ExcludeProjects, filter.IncludeNotes, filter.ExcludeNotes} {
 		for i, glob := range globs {
-			expanded, err := expandHome(glob)
-			if err != nil {
-				return err
+			isProjects := list < 2
+			switch {
+			case glob == "~", strings.HasPrefix(glob, "~/"), filepath.IsAbs(glob), isProjects && (strings.HasPrefix(glob, "./") || strings.HasPrefix(glob, "../")):
+				path, err := Absolute(glob, base)
+				if err != nil {
+					return err
+				}
+				if globs[i] = filepath.ToSlash(path); isProjects {
+					globs[i] = realPrefix(globs[i])
+				}
+			case isProjects && strings.Contains(glob, ":"): // a URL
+				globs[i] = cmp.Or(project.NormalizeRemote(glob), glob)
+			case isProjects && strings.Contains(glob, "/"):
+				globs[i] = strings.TrimSuffix(glob, ".git")
 			}
-			globs[i] = realPrefix(filepath.ToSlash(expanded))
-		}
-	}
-	for _, glob := range slices.Concat(filter.IncludeProjects, filter.ExcludeProjects, filter.IncludeNotes, filter.ExcludeNotes) {
-		if !doublestar.ValidatePattern(glob) {
-			return fmt.Errorf("%q is not a glob; close its [ or {", glob)
+			if !doublestar.ValidatePattern(globs[i]) {
+				return fmt.Errorf("%q is not a glob; close its [ or {", glob)
+			}
 		}
 	}
 	return nil

@@ -75,6 +75,9 @@ func sameFolder(source scan.Source) func(scan.Source) bool {
 // agent owns keeps its identity, however the user spells it.
 func (s *Search) named(source Source, agents []scan.Source) (scan.Source, error) {
 	dir := source.Path
+	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
+		return nil, Errorf("it is not a folder; name the folder that holds the notes")
+	}
 	if isClaudeProject(dir) {
 		dir = filepath.Join(dir, "memory")
 	}

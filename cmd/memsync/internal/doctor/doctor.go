@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os/exec"
+	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -71,7 +73,7 @@ func Examine(ctx context.Context, configPath string) []Finding {
 	}
 	e := &examination{Config: cfg, db: state.Open(cfg.Paths.StateDir, true)}
 	e.inventory = sync.OnceValues(func() (*pass.Inventory, error) { return pass.TakeInventory(ctx, cfg) })
-	checks := []func(context.Context) []Finding{e.sources, e.projects, e.codex, e.sinks, e.hooks, e.limits, e.service, e.state}
+	checks := []func(context.Context) []Finding{e.filters, e.sources, e.projects, e.codex, e.sinks, e.hooks, e.limits, e.service, e.state}
 	results := make([][]Finding, len(checks))
 	var running sync.WaitGroup
 	for i, check := range checks {
@@ -141,12 +143,15 @@ func (e *examination) sink(ctx context.Context, d *config.Destination, wiring co
 
 func (e *examination) hooks(context.Context) (findings []Finding) {
 	for _, agent := range setup.Agents(e.Config) {
-		registered, err := agent.HasHooks()
+		program, err := agent.HookProgram()
+		_, missing := exec.LookPath(program)
 		trouble, troubled := recall.LastTrouble(e.Paths.StateDir, agent.Harness)
 		switch {
 		case troubled:
 			findings = append(findings, finding(Fail, "hooks", "%s got no notes at %s: %s", agent.Name, trouble.At.Format(time.DateTime), trouble.Message)...)
-		case err == nil && !registered:
+		case program != "" && filepath.IsAbs(program) && missing != nil:
+			findings = append(findings, finding(Fail, "hooks", "%s runs %s, which is gone; `memsync setup` registers this memsync", agent.Name, program)...)
+		case err == nil && program == "":
 			findings = append(findings, finding(Warn, "hooks", "%s does not recall notes at each prompt; `memsync setup` registers the hooks", agent.Name)...)
 		default:
 			findings = append(findings, verdict("hooks", err, "registered with %s", agent.Name)...)

@@ -3,7 +3,9 @@ package doctor
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 
 	"memsync/cmd/memsync/internal/term"
@@ -49,8 +51,9 @@ func (e *examination) projects(context.Context) (findings []Finding) {
 	}
 	seen := map[project.Project]bool{}
 	for _, ledger := range inventory.Ledgers {
-		if _, err := os.Stat(ledger.Folder.Claim.Path); err == nil && inventory.Decisions.Retired[ledger.Folder.ID] != "" && ledger.Folder.Kind == scan.ClaudeProject {
-			findings = append(findings, finding(Warn, "projects", "%s was relinked, so its folder is not read; if it is in use again, run `memsync relink %[1]s %[1]s`", ledger.Folder.Claim.Path)...)
+		if folder := &ledger.Folder; folder.Claim.Ambiguous && !inventory.Projects.Settle(folder.Claim).Ambiguous && ledger.Count(dedup.Live) > 0 {
+			findings = append(findings, finding(Warn, "projects", "%s is relinked to one project, but Claude Code still shares it between %s; rename one of them",
+				folder.Dir, strings.Join(inventory.Projects.FolderPaths(folder.Name), " and "))...)
 		}
 		for _, record := range ledger.Records {
 			p := ledger.Projects[record.Project]
@@ -67,7 +70,7 @@ func (e *examination) projects(context.Context) (findings []Finding) {
 	if len(findings) > 0 {
 		return findings
 	}
-	return finding(OK, "projects", "%d, none unresolved, colliding or stranded", len(seen))
+	return finding(OK, "projects", "no Claude folder is unresolved, colliding or stranded")
 }
 
 // ProjectTrouble says why a project's notes may not reach an agent, and the mend.
@@ -77,18 +80,46 @@ func ProjectTrouble(p project.Project) string {
 	case p.IsUserWide():
 		return ""
 	case p.Ambiguous:
-		return fmt.Sprintf("several projects share this folder; choose with `memsync relink %s PATH`", p.Name)
+		return fmt.Sprintf("several projects share this folder; choose with `memsync relink %s PATH`", term.Word(p.Name))
 	case foreign:
-		return fmt.Sprintf("it is on another machine and has no remote; match it with `memsync relink %s PATH`", place)
+		return fmt.Sprintf("it is on another machine and has no remote; match it with `memsync relink %s PATH`", term.Word(place))
 	case p.Path == "" && p.Remote != "":
-		return "not cloned on this machine"
+		return fmt.Sprintf("not cloned on this machine; if it is, under another remote, run `memsync relink %s PATH`", term.Word(p.Remote))
 	case p.Path == "":
-		return fmt.Sprintf("its path is unknown; name it with `memsync relink %s PATH`", p.Name)
+		return fmt.Sprintf("its path is unknown; name it with `memsync relink %s PATH`", term.Word(p.Name))
 	}
 	if _, err := os.Stat(p.Path); err != nil {
-		return fmt.Sprintf("its path is gone; if it moved, run `memsync relink %s NEW`", p.Path)
+		return fmt.Sprintf("its path is gone; if it moved, run `memsync relink %s NEW`", term.Word(p.Path))
 	}
 	return ""
+}
+
+// filters finds exclusions that match nothing, since a mistyped one sends what it should keep.
+func (e *examination) filters(context.Context) (findings []Finding) {
+	inventory, err := e.inventory()
+	if err != nil {
+		return nil // the sources check reports it
+	}
+	filters := []dedup.Filter{e.Filter}
+	for _, name := range slices.Sorted(maps.Keys(e.Sinks)) {
+		filters = append(filters, e.Sinks[name].Filter)
+	}
+	warnUnless := func(glob string, matches func(*dedup.Ledger, *dedup.Record) bool) {
+		if !slices.ContainsFunc(inventory.Ledgers, func(ledger *dedup.Ledger) bool {
+			return slices.ContainsFunc(ledger.Records, func(record dedup.Record) bool { return matches(ledger, &record) })
+		}) {
+			findings = append(findings, finding(Warn, "config", "the exclusion %q matches nothing; compare it with `memsync ingest --all --dry-run`", glob)...)
+		}
+	}
+	for _, filter := range filters {
+		for _, glob := range filter.ExcludeProjects {
+			warnUnless(glob, func(l *dedup.Ledger, r *dedup.Record) bool { return dedup.MatchesProject(glob, l.Projects[r.Project]) })
+		}
+		for _, glob := range filter.ExcludeNotes {
+			warnUnless(glob, func(l *dedup.Ledger, r *dedup.Record) bool { return dedup.MatchesNote(glob, l, r) })
+		}
+	}
+	return findings
 }
 
 func (e *examination) codex(context.Context) []Finding {
@@ -101,7 +132,7 @@ func (e *examination) codex(context.Context) []Finding {
 	case err != nil:
 		return verdict("codex", err, "")
 	case !settings.Enabled:
-		return finding(Warn, "codex", "memory is off, so %s is not read; set `memories = true` under [features] in %s", live.Dir, e.Codex.ConfigPath())
+		return finding(Warn, "codex", "memory is off, so Codex does not read %s; set `memories = true` under [features] in %s", live.Dir, e.Codex.ConfigPath())
 	case settings.Version == "" && live == e.Codex.V1() && e.Codex.V2().Exists():
 		return finding(Warn, "codex", "memory is on, and %s is live, which hides %s; set `version` under [memories] in %s to choose",
 			live.Dir, e.Codex.V2().Name(), e.Codex.ConfigPath())

@@ -75,6 +75,9 @@ func (j *journal) surveyed(found *survey) {
 
 func (j *journal) scanned(folder *scanned, _ int) {
 	j.later.note(folder)
+	if errors.Is(folder.err, errDormant) {
+		return
+	}
 	ledger := folder.ledger
 	var remarks []remark
 	ledger.EachProblem(func(path string, problem *dedup.Problem) { remarks = append(remarks, problemRemark(path, problem)) })

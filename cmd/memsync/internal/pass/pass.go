@@ -84,6 +84,7 @@ type pass struct {
 	observer observer
 	couriers []*courier
 	finder   *claude.Finder
+	archive  archive
 	// damaged says that the state file was set aside, with the ledgers of folders already scanned.
 	damaged chan struct{}
 	// everyFolder takes in each folder that was ever read, though no sink wants it.
@@ -96,6 +97,7 @@ type pass struct {
 
 func newPass(cfg *config.Config, destinations []*config.Destination, request Request, to observer) *pass {
 	p := &pass{Request: request, config: cfg, observer: to, db: state.Open(cfg.Paths.StateDir, request.Mode != Deliver), damaged: make(chan struct{}, 1)}
+	p.archive = archive{cfg}
 	p.db.OnDamage = func(message string) {
 		to.notice(message)
 		signal(p.damaged)

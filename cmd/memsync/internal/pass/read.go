@@ -20,7 +20,7 @@ var errSecretName = &scan.SkipError{Cause: scan.SecretName, Reason: "its name ho
 func (p *pass) readFile(reader scan.Reader, folder *scan.Folder, listed scan.File) (dedup.File, []*scan.Note) {
 	file := dedup.File{Path: listed.Path, Stat: listed.Stat}
 	if masked, secrets := p.config.Masker.Mask(listed.Path); secrets > 0 {
-		file.Path, listed.Err = masked, errSecretName
+		file.Path, file.Unmasked, listed.Err = masked, listed.Path, errSecretName
 	}
 	if listed.Err != nil {
 		file.Problem = p.problem(listed.Err)
@@ -92,6 +92,9 @@ type rereader struct {
 // note returns nil for a note that is no longer as recorded. It stays behind until the next scan.
 func (r *rereader) note(ctx context.Context, record *dedup.Record) *scan.Note {
 	d := r.delivery
+	if record.State.IsKept() {
+		return r.pass.archive.remasked(ctx, &d.ledger.Folder, record)
+	}
 	matches := func(note *scan.Note) bool {
 		return note != nil && note.Key == record.Key && dedup.Fingerprint(note.Hash[:]) == record.Hash
 	}

@@ -3,6 +3,7 @@ package pass
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"memsync/cmd/memsync/internal/config"
@@ -118,7 +119,8 @@ func (r *round) planFolder(d *delivery) (saveFirst bool) {
 			d.ledger = later
 		}
 	}
-	if len(d.ledger.Records)+len(d.ledger.Files) == 0 {
+	dormant := errors.Is(d.scanned.err, errDormant)
+	if len(d.ledger.Records)+len(d.ledger.Files) == 0 || dormant && d.cursor.Epoch != d.ledger.Epoch {
 		return false
 	}
 	if r.pass.Undo {
@@ -135,6 +137,9 @@ func (r *round) planFolder(d *delivery) (saveFirst bool) {
 	d.unsaved, saveFirst = d.cursor.Advance(d.ledger, &r.route, mark)
 	all := d.cursor.Tasks(d.ledger, &r.route)
 	d.tasks = slices.DeleteFunc(all, func(task dedup.Task) bool {
+		if dormant {
+			return task.Op == sink.Put
+		}
 		if r.pass.Erase != nil && task.Op != sink.Forget {
 			return d.cursor.Exceptions[task.Record].Standing != dedup.Delivered // but for what is filed with it
 		}

@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io/fs"
 	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"memsync/dedup"
 	"memsync/scan"
@@ -131,79 +129,6 @@ func (p *pass) record(ctx context.Context, found *survey, batch []parcel) error 
 		c.post(found.Wiring, posts[c])
 	}
 	return nil
-}
-
-func (p *pass) scanFolder(ctx context.Context, found *survey, source scan.Source, old *dedup.Ledger) parcel {
-	folder := source.Folder()
-	if p.Erase != nil && p.Erase.Folder.ID == folder.ID {
-		old.Admit(p.Erase.Key, p.Erase.Project)
-	}
-	result := parcel{scanned: &scanned{survey: found, source: source, ledger: old}}
-	now := dedup.Scan{
-		Folder: folder, Rules: p.config.Masker.Fingerprint(), Deletions: p.deletions(folder.ID),
-		Retired: found.isRetired(folder.ID), Settle: found.Projects.Settle,
-		Forgotten: func(key string) bool {
-			forgotten := found.Decisions.Forgotten
-			return len(forgotten) > 0 && forgotten.Has(scan.GlobalNoteID(found.Decisions.Machine, &folder, key))
-		},
-	}
-	if !now.Retired {
-		now.Files, result.fresh, result.err = p.readFolder(ctx, source, old, old.Rules == now.Rules)
-		now.Unlisted = result.err != nil
-	}
-	if now.Unlisted && !errors.Is(result.err, fs.ErrNotExist) && now.Deletions == dedup.Accept {
-		now.Deletions = dedup.Guard // the notes may well be there
-	}
-	if errors.Is(result.err, scan.ErrBusy) || now.Unlisted && len(old.Records) == 0 {
-		old.Folder = folder
-		return result
-	}
-	result.ledger, result.unsaved = dedup.Reconcile(old, now)
-	return result
-}
-
-// readFolder lists a source, and reads each file whose stat has changed.
-func (p *pass) readFolder(ctx context.Context, source scan.Source, old *dedup.Ledger, sameRules bool) ([]dedup.File, freshNotes, error) {
-	started := time.Now()
-	reader, err := source.Open(ctx)
-	if err != nil {
-		return nil, freshNotes{}, err
-	}
-	defer reader.Close()
-	listed, err := reader.List()
-	if err != nil {
-		return nil, freshNotes{}, err
-	}
-	files := make([]dedup.File, len(listed))
-	var changed []int
-	for i, file := range listed {
-		if known := old.File(file.Path); known != nil && known.Trusted && known.Stat == file.Stat && sameRules && file.Err == nil {
-			files[i] = *known
-		} else {
-			changed = append(changed, i)
-		}
-	}
-
-	folder := source.Folder()
-	fresh := freshNotes{byKey: map[string]*scan.Note{}}
-	var mu sync.Mutex
-	inParallel(ctx, len(changed), func(n int) {
-		i := changed[n]
-		var notes []*scan.Note
-		files[i], notes = p.readFile(reader, &folder, listed[i])
-		files[i].Trusted = files[i].Trusted && dedup.Trustworthy(listed[i].Stat, started)
-		mu.Lock()
-		defer mu.Unlock()
-		for _, note := range notes {
-			if fresh.notes < 3*batchNotes && fresh.bytes < 3*batchBytes {
-				fresh.byKey[note.Key] = note
-				fresh.add(load{1, len(note.Raw)})
-			}
-		}
-	})
-	files = slices.DeleteFunc(files, func(file dedup.File) bool { return file.Path == "" })
-	slices.SortStableFunc(files, func(a, b dedup.File) int { return cmp.Compare(a.Path, b.Path) }) // a masked name sorts elsewhere
-	return files, fresh, context.Cause(ctx)
 }
 
 // inParallel calls work for each number below count, on every core.

@@ -45,7 +45,7 @@ func (r *round) send(ctx context.Context, d *delivery) {
 	for _, file := range d.withheld {
 		withhold := change
 		withhold.Op, withhold.Size = sink.Withhold, file.Stat.Size
-		withhold.Ref = scan.Ref{Folder: &d.ledger.Folder, Key: file.Path, Project: d.Projects.Settle(d.ledger.Folder.Claim)}
+		withhold.Ref = scan.Ref{Folder: &d.ledger.Folder, Key: cmp.Or(file.Unmasked, file.Path), Project: d.Projects.Settle(d.ledger.Folder.Claim)}
 		r.batch.removals = append(r.batch.removals, item{Change: withhold, delivery: d})
 	}
 	for tasks := d.tasks; len(tasks) > 0 && r.err == nil; {

@@ -29,7 +29,7 @@ type survey struct {
 	only []string
 }
 
-func (s *survey) isRetired(folderID string) bool { return s.Decisions.Retired[folderID] != "" }
+func (s *survey) isRetired(folderID string) bool { return s.Decisions.Retired[folderID].To != "" }
 
 func (s *survey) covers(p project.Project) bool {
 	return s.only == nil || slices.Contains(s.only, p.ID)
@@ -110,7 +110,10 @@ func (p *pass) decisions(ctx context.Context, shares []string) (*state.Decisions
 				d.Sinks[c.ID] = c.Spec
 			}
 		}
-		return d.Forgotten.Merge(forgotten) || !maps.Equal(sinks, d.Sinks)
+		if changed = d.Forgotten.Merge(forgotten); changed {
+			d.SpreadForgettings()
+		}
+		return changed || !maps.Equal(sinks, d.Sinks)
 	}
 	decisions, err := state.LoadDecisions(p.config.Paths.Decisions())
 	if err != nil || !add(decisions) || p.Mode != Deliver {
@@ -140,7 +143,7 @@ func (s *survey) narrow(search *config.Search, dir string) {
 		s.Projects.RememberFolder(name, []string{here.Path})
 		s.Discovery = search.All()
 	}
-	s.only = []string{here.ID}
+	s.only = []string{here.ID, project.FolderID(name)} // its folder may be ambiguous
 	own := filepath.Join(search.Claude.Dir, "projects", name, "memory")
 	s.Looked = slices.Insert(s.Looked, 0, own)
 	s.Problems = slices.DeleteFunc(s.Problems, func(problem scan.File) bool {
@@ -169,12 +172,18 @@ func (p *pass) addVanished(found *survey) error {
 		switch asked := p.everyFolder || slices.Contains(p.Folders, folder.ID); {
 		case asked && !gone && isSingleProject(&folder):
 			found.Sources = append(found.Sources, claude.NewSource(folder))
-		case asked, gone && folder.Kind != scan.Plain: // a plain folder is a source only while it is named
+		case asked, gone && folder.Kind != scan.Plain:
 			found.Sources = append(found.Sources, vanished{folder, whyVanished(folder.Dir)})
+		case folder.Kind == scan.Plain:
+			found.Sources = append(found.Sources, vanished{folder, errDormant})
 		}
 	}
 	return err
 }
+
+// errDormant is for a plain folder that is no longer named. It is not read, but
+// filters still withdraw its notes.
+var errDormant = errors.New("not a source any more")
 
 // whyVanished tells a folder that is gone from one that cannot be read, whose notes may well be there.
 func whyVanished(dir string) error {

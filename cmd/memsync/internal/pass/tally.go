@@ -62,6 +62,7 @@ func (t *tally) scanned(folder *scanned, takers int) {
 func (t *tally) delivered(d *delivery) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	markMovedAway(d)
 	t.countSink(d)
 	folder := t.open[d.scanned]
 	if folder.deliveries = append(folder.deliveries, d); len(folder.deliveries) == folder.awaited {
@@ -100,6 +101,21 @@ func (t *tally) sink(destination *config.Destination) *SinkReport {
 
 func (s *sent) removed() bool { return s.Status == sink.Done && s.Op != sink.Put && s.Op != sink.Move }
 
+// markMovedAway shows a move as a withdrawal when the note may not follow it.
+func markMovedAway(d *delivery) {
+	refused := map[string]bool{}
+	for i, exception := range d.cursor.Exceptions {
+		if exception.Standing == dedup.Excluded && d.ledger.Records[i].State == dedup.Live {
+			refused[d.ledger.Records[i].Key] = true
+		}
+	}
+	for i := range d.sent {
+		if s := &d.sent[i]; s.Op == sink.Move && refused[d.ledger.Records[s.Record].Key] {
+			s.Op = sink.Withdraw
+		}
+	}
+}
+
 func (t *tally) countSink(d *delivery) {
 	report := t.sink(d.destination)
 	for _, s := range d.sent {
@@ -113,7 +129,8 @@ func (t *tally) countSink(d *delivery) {
 			report.refused = true
 		}
 	}
-	if t.pass.Undo {
+	dormant := errors.Is(d.scanned.err, errDormant)
+	if t.pass.Undo || dormant && d.cursor.Epoch == 0 {
 		return
 	}
 	for i := range d.ledger.Records {
@@ -125,9 +142,12 @@ func (t *tally) countSink(d *delivery) {
 			if record.State == dedup.Live {
 				report.Excluded++
 			}
+			if record.State == dedup.Live && of.Ambiguous {
+				report.Reasons[exception.Reason]++
+			}
 		case record.State == dedup.Held:
 			report.Held++
-		case exception.Standing == dedup.Delivered:
+		case exception.Standing == dedup.Delivered || exception.Standing == dedup.Remasking:
 			if !record.State.IsTombstone() {
 				report.Delivered++
 			}
@@ -137,6 +157,7 @@ func (t *tally) countSink(d *delivery) {
 		case exception.Standing == dedup.Parked:
 			report.Parked++
 			report.Reasons[exception.Reason]++
+		case dormant, record.State == dedup.Moved:
 		case record.State.IsTombstone() || record.State == dedup.Live && !t.pass.lacksPath(*of):
 			report.Behind++
 		}
@@ -150,14 +171,16 @@ func (t *tally) countFolder(folder *scanned, deliveries []*delivery) {
 	if !isSingleProject(&ledger.Folder) {
 		own = project.Project{}
 	}
-	missing := errors.Is(folder.err, fs.ErrNotExist)
-	if folder.err != nil && (!missing || ledger.Folder.Kind == scan.Plain && len(ledger.Records) == 0) {
+	missing, dormant := errors.Is(folder.err, fs.ErrNotExist), errors.Is(folder.err, errDormant)
+	if missing && ledger.Folder.Kind == scan.Plain && len(ledger.Records) == 0 {
+		t.addProblem(own, ledger.Folder.Dir, &dedup.Problem{Reason: "there is no such folder; check its path", Failed: true})
+	} else if folder.err != nil && !missing && !dormant {
 		t.addProblem(own, ledger.Folder.Dir, t.pass.problem(folder.err))
 	}
 	if errors.Is(folder.err, scan.ErrBusy) {
 		return
 	}
-	if folder.covers(own) {
+	if folder.covers(own) && !dormant {
 		ledger.EachProblem(func(path string, problem *dedup.Problem) { t.addProblem(own, path, problem) })
 	}
 	answers := make([]map[int]*sent, len(deliveries))
@@ -170,18 +193,21 @@ func (t *tally) countFolder(folder *scanned, deliveries []*delivery) {
 	for i := range ledger.Records {
 		record := &ledger.Records[i]
 		if of := ledger.Projects[record.Project]; !record.Index && folder.covers(of) {
-			file := t.judge(ledger, i, deliveries, answers)
-			if t.lists(file.Status) {
+			file, removal := t.judge(ledger, i, deliveries, answers)
+			if t.lists(file.Status) || removal.Status != "" {
 				file.Path = ledger.Abs(record.File)
+				removal.Path = file.Path
 			}
-			t.add(of, file)
+			if t.add(of, removal); !dormant {
+				t.add(of, file)
+			}
 		}
 	}
 	report := FolderReport{Folder: ledger.Folder, Notes: ledger.Count(dedup.Live), Held: ledger.Count(dedup.Held), Missing: missing}
 	if t.result.Found > before {
 		t.result.Dirs++
 	}
-	if !folder.isRetired(ledger.Folder.ID) && (!missing || report.Held > 0) {
+	if !dormant && (report.Notes+report.Held > 0 || !missing && !folder.isRetired(ledger.Folder.ID)) {
 		t.result.Folders = append(t.result.Folders, report)
 	}
 }

@@ -8,19 +8,27 @@ import (
 )
 
 // precedence says which status a note gets when the sinks differ: the last.
-var precedence = []Status{"", Skipped, AlreadyImported, Failed, Stored, Removed}
+var precedence = []Status{"", Skipped, AlreadyImported, Failed, Stored}
 
-// judge sums up what the destinations made of one record. The status is empty
-// for a record that there is nothing to say about.
-func (t *tally) judge(ledger *dedup.Ledger, index int, deliveries []*delivery, answers []map[int]*sent) FileReport {
+// judge sums up what the destinations made of one record, and says apart
+// from that whether any removed it. A status is empty when there is nothing to say.
+func (t *tally) judge(ledger *dedup.Ledger, index int, deliveries []*delivery, answers []map[int]*sent) (file, removal FileReport) {
+	for _, answered := range answers {
+		if answer := answered[index]; answer != nil && answer.removed() {
+			removal = FileReport{Status: Removed, Reason: removalReasons[answer.Op]}
+		}
+	}
+	return t.judgeNote(ledger, index, deliveries, answers), removal
+}
+
+func (t *tally) judgeNote(ledger *dedup.Ledger, index int, deliveries []*delivery, answers []map[int]*sent) (file FileReport) {
 	record := &ledger.Records[index]
-	var file FileReport
 	switch {
 	case t.pass.Undo:
 	case record.State == dedup.Held:
 		return FileReport{Status: Held, Reason: "gone from its folder; `memsync ingest --accept-deletes` removes it from the sinks"}
 	case record.State == dedup.Forgotten && ledger.File(record.File) != nil:
-		file = FileReport{Status: Skipped, Reason: "forgotten; `memsync forget --undo` lets it in again"}
+		file = FileReport{Status: Skipped, Reason: "forgotten; `memsync forget " + ledger.Ref(index).ID() + " --undo` lets it in again"}
 	case record.State == dedup.Live && t.pass.lacksPath(ledger.Projects[record.Project]):
 		return FileReport{Status: Skipped, Reason: "its project's path is unknown, and --require-cwd is set"}
 	case record.State == dedup.Live && len(deliveries) == 0:
@@ -31,7 +39,7 @@ func (t *tally) judge(ledger *dedup.Ledger, index int, deliveries []*delivery, a
 			file = one
 		}
 	}
-	file.Masked = record.Masked && record.State == dedup.Live && file.Status != Removed && !t.pass.Undo
+	file.Masked = record.Masked && record.State == dedup.Live && !t.pass.Undo
 	return file
 }
 
@@ -39,8 +47,6 @@ func (t *tally) judgeOne(d *delivery, index int, answer *sent) FileReport {
 	name := d.destination.Name
 	if answer != nil {
 		switch {
-		case answer.removed():
-			return FileReport{Status: Removed, Reason: removalReasons[answer.Op]}
 		case answer.Status == sink.Done && answer.Op == sink.Put:
 			return FileReport{Status: Stored, Title: answer.title}
 		case answer.Status == sink.Parked:
@@ -67,7 +73,7 @@ func (t *tally) judgeOne(d *delivery, index int, answer *sent) FileReport {
 
 var removalReasons = map[sink.Op]string{
 	sink.Delete:   "deleted at its source",
-	sink.Withdraw: "now excluded by the configuration",
+	sink.Withdraw: "now excluded",
 	sink.Undo:     "taken back",
 	sink.Forget:   "forgotten",
 }

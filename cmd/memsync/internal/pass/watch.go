@@ -193,7 +193,7 @@ func (w *watcher) scanChanged(ctx context.Context, p *pass, journal *journal, ch
 		}
 		sinkTouched = sinkTouched || written && folder.Origin.Machine == "" && len(p.takers(&folder)) < len(p.couriers)
 		isDirty := written || change.All || change.Landmark || known[folder.ID] != folder || journal.later.isDue(folder.ID)
-		if _, ok := known[folder.ID]; !ok {
+		if _, ok := known[folder.ID]; !ok && len(source.Subtrees()) > 0 {
 			w.Log.Info("source", "path", folder.Dir, "origin", folder.Origin.String())
 		}
 		if known[folder.ID] = folder; isDirty && len(p.takers(&folder)) > 0 {

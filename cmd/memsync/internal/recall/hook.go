@@ -154,7 +154,7 @@ func isConsolidation(dir string) bool {
 
 func isNewRepository(known project.Known, here project.Project) bool {
 	for _, place := range known.Places {
-		if place == (project.Place{Root: here.Path, Remote: here.Remote}) {
+		if place.Root == here.Path && place.Remote == here.Remote {
 			return false
 		}
 	}

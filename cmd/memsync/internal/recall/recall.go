@@ -25,7 +25,8 @@ func ProjectAround(paths config.Paths, dir string) (project.Project, error) {
 
 // ScopeOf returns what may be offered in a project: its own notes and the user-wide ones.
 func ScopeOf(here project.Project) store.Scope {
-	return store.Scope{Projects: []string{here.ID, project.UserWide.ID}}
+	// Notes that could not be read again when the project gained its remote are still filed by its path.
+	return store.Scope{Projects: append(slices.Compact([]string{here.ID, project.PathID(here.Path)}), project.UserWide.ID)}
 }
 
 // Find returns the notes, in any state, that name stands for: the one with that

@@ -10,7 +10,6 @@ import (
 	"memsync/cmd/memsync/internal/config"
 	"memsync/cmd/memsync/internal/pass"
 	"memsync/dedup"
-	"memsync/scan"
 	"memsync/scan/claude"
 	"memsync/scan/project"
 	"memsync/sink/store"
@@ -36,6 +35,9 @@ func (r *Relink) Apply(ctx context.Context) ([]*pass.SinkReport, error) {
 			return nil, fmt.Errorf("%w; the old folder is unchanged, so run relink again", err)
 		}
 	}
+	if _, err := state.UpdateDecisions(ctx, r.config.Paths.Decisions(), r.markCopied); err != nil {
+		return nil, err
+	}
 	var reports []*pass.SinkReport
 	for _, destination := range destinations {
 		request, err := r.requestFor(destination)
@@ -52,23 +54,39 @@ func (r *Relink) Apply(ctx context.Context) ([]*pass.SinkReport, error) {
 }
 
 func (r *Relink) decide(d *state.Decisions) {
+	d.Projects.Merge(r.learnt)
 	name := claude.Encode(r.Root)
 	if !slices.Contains(d.Projects.Folders[name], r.Root) {
 		d.Projects.Folders[name] = append(d.Projects.Folders[name], r.Root)
 	}
 	delete(d.Projects.Relinks, project.PathID(r.Root))
-	delete(d.Retired, r.config.Claude.MemoryFor(r.Root).Dir)
 	for _, link := range r.links {
 		d.Projects.Relinks[link] = r.Root
 	}
 	for _, move := range r.Moves {
-		d.Retired[move.From.Folder.ID] = move.To.ID
-		delete(d.Retired, move.To.ID)
+		retirement := d.Retired[move.From.Folder.ID]
+		if retirement.To != move.To.ID || retirement.Copied {
+			retirement = state.Retirement{To: move.To.ID, At: time.Now(), Keys: map[string]string{}}
+		}
 		for _, record := range move.From.Records {
-			if record.State == dedup.Forgotten {
-				d.Forgotten.Set(scan.GlobalNoteID(d.Machine, &move.To, move.newKey(record.Key)), true, time.Now())
+			if record.State != dedup.Moved {
+				retirement.Keys[record.Key], retirement.Project = move.newKey(record.Key), move.From.Projects[record.Project]
 			}
 		}
+		d.Retired[move.From.Folder.ID] = retirement
+		delete(d.Retired, move.To.ID)
+	}
+	// The copies keep their times, which must not be read as those of a repository that was here before.
+	if len(r.Moves) > 0 && d.Projects.Places[r.Root].Takeover.Former != "" {
+		d.Projects.Relinks[project.FolderID(name)] = r.Root
+	}
+}
+
+func (r *Relink) markCopied(d *state.Decisions) {
+	for _, move := range r.Moves {
+		retirement := d.Retired[move.From.Folder.ID]
+		retirement.Copied = true
+		d.Retired[move.From.Folder.ID] = retirement
 	}
 }
 

@@ -10,10 +10,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"memsync/cmd/memsync/internal/config"
 	"memsync/cmd/memsync/internal/pass"
 	"memsync/cmd/memsync/internal/repair"
+	"memsync/cmd/memsync/internal/term"
 	"memsync/dedup"
 	"memsync/scan"
 	"memsync/scan/claude"
@@ -25,8 +27,13 @@ type Relink struct {
 	// Root is where the project is now.
 	Root  string
 	Moves []Move
+	// Done says that an earlier relink has copied the notes.
+	Done bool
+	// Shared says that Claude Code still keeps another project's notes in the folder.
+	Shared bool
 
 	config *config.Config
+	learnt project.Known
 	// links are the keys of [project.Known.Relinks] that are to lead to Root.
 	links []string
 	// projects are the IDs that notes move from and to.
@@ -61,7 +68,11 @@ func Plan(ctx context.Context, cfg *config.Config, old, dir string) (*Relink, er
 	now := inventory.Projects.Around(dir)
 	p := planner{
 		Relink:    &Relink{Root: now.Path, config: cfg, projects: []string{now.ID}},
-		Inventory: inventory, old: old, oldPath: project.RealPath(oldPath),
+		Inventory: inventory, old: old, oldPath: filepath.Join(project.RealPath(filepath.Dir(oldPath)), filepath.Base(oldPath)),
+	}
+	// A link that was left at the old path leads to the new one, and says nothing.
+	if target := project.RealPath(oldPath); target != now.Path {
+		p.oldPath = target
 	}
 	if err := p.planFolders(); err != nil {
 		return nil, err
@@ -69,9 +80,10 @@ func Plan(ctx context.Context, cfg *config.Config, old, dir string) (*Relink, er
 	if err := p.planProjects(); err != nil {
 		return nil, err
 	}
-	if len(p.links)+len(p.Moves) == 0 {
+	if len(p.links)+len(p.Moves) == 0 && !p.Done {
 		return nil, fmt.Errorf("relink %s: memsync knows no such project or Claude folder; `memsync status` lists them", old)
 	}
+	p.learnt, _ = inventory.Projects.TakeLearnt()
 	return p.Relink, nil
 }
 
@@ -117,8 +129,18 @@ func (p *planner) planClaudeFolder(from *dedup.Ledger) error {
 	p.addProjectsOf(from)
 	memory := p.config.Claude.MemoryFor(p.Root)
 	if memory.Pooled || memory.Dir == from.Folder.Dir {
-		p.links = append(p.links, project.FolderID(from.Folder.Name))
+		p.links, p.Shared = append(p.links, project.FolderID(from.Folder.Name)), from.Folder.Claim.Ambiguous
 		return nil
+	}
+	if retirement := p.Decisions.Retired[from.Folder.ID]; retirement.To == memory.Dir && retirement.Copied {
+		p.Done = true // copying again would bring back what has been edited or deleted since
+		return nil
+	}
+	if _, err := os.Stat(from.Folder.Claim.Path); err == nil && slices.ContainsFunc(from.Records, func(r dedup.Record) bool {
+		of, now := from.Projects[r.Project], p.Projects.Around(p.Root)
+		return r.State == dedup.Live && of.Path != "" && of.Remote != "" && now.Remote != "" && of.Remote != now.Remote
+	}) {
+		return config.Errorf("relink %s: it is still there, and its remote is not that of %s; if they are one project, move the old folder away first", p.old, p.Root)
 	}
 	to := scan.Folder{ID: memory.Dir, Dir: memory.Dir, Kind: scan.ClaudeProject, Name: claude.Encode(p.Root), Origin: from.Folder.Origin}
 	for _, ledger := range p.Ledgers {
@@ -126,16 +148,30 @@ func (p *planner) planClaudeFolder(from *dedup.Ledger) error {
 			continue
 		}
 		to = ledger.Folder
-		if owner := p.Projects.Settle(to.Claim); owner.Ambiguous || owner.Path != "" && owner.ID != p.projects[0] && p.Decisions.Retired[to.ID] == "" {
+		if owner := p.Projects.Settle(to.Claim); owner.Ambiguous || owner.Path != "" && owner.ID != p.projects[0] {
 			return fmt.Errorf("relink to %s: Claude Code keeps another project's notes in the same folder, %s; rename one of the two", p.Root, to.Dir)
 		}
 	}
-	merge, err := repair.PlanMerge(from.Folder.Dir, to.Dir)
+	var retired time.Time
+	if p.leadsTo(to.ID, from.Folder.ID) {
+		retired = p.Decisions.Retired[to.ID].At
+	}
+	merge, err := repair.PlanMerge(from.Folder.Dir, to.Dir, retired)
 	if errors.Is(err, fs.ErrNotExist) {
-		err = fmt.Errorf("%w; run `memsync restore %s` first", err, from.Folder.Dir)
+		err = fmt.Errorf("%w; run `memsync restore %s` first", err, term.Word(from.Folder.Dir))
 	}
 	p.Moves = append(p.Moves, Move{From: from, To: to, Merge: merge})
 	return err
+}
+
+// leadsTo reports whether earlier relinks moved one folder's notes to another.
+func (p *planner) leadsTo(folderID, later string) bool {
+	for range p.Decisions.Retired {
+		if folderID = p.Decisions.Retired[folderID].To; folderID == later {
+			return true
+		}
+	}
+	return false
 }
 
 func (p *planner) addProjectsOf(ledger *dedup.Ledger) {
@@ -155,6 +191,8 @@ func (p *planner) planProjects() error {
 				p.links = append(p.links, project.PathID(p.oldPath))
 			case foreign && (p.old == of.Name || p.old == path || p.oldPath == path):
 				p.links, theirs = append(p.links, of.ID), append(theirs, path)
+			case of.Path == "" && of.Remote != "" && (of.Remote == strings.ToLower(p.old) || of.Remote == project.NormalizeRemote(p.old)):
+				p.links = append(p.links, of.ID)
 			case of.Path == "" && ledger.Folder.Kind != scan.ClaudeProject && !foreign && of.Remote == "" && !of.IsUserWide() &&
 				(of.Name == p.old || of.ID == project.FolderID(p.oldPath)):
 				p.links = append(p.links, of.ID)

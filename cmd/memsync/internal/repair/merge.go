@@ -24,6 +24,8 @@ type Merge struct {
 	Copied int
 	// Renamed maps the path of each note that clashed to the name of its copy.
 	Renamed map[string]string
+	// SetAside counts the files of a retired destination that gave way.
+	SetAside int
 	// Left lists what cannot be copied, such as links.
 	Left []scan.File
 
@@ -31,11 +33,16 @@ type Merge struct {
 	batches    folderBatches
 	modified   map[string]time.Time
 	indexLines []string
+	stale      map[string]bool
 }
 
-// PlanMerge reads both folders. The second need not exist.
-func PlanMerge(from, to string) (*Merge, error) {
-	m := &Merge{Renamed: map[string]string{}, to: to, batches: folderBatches{}, modified: map[string]time.Time{}}
+// PlanMerge reads both folders. The second need not exist. If a relink retired
+// it, its files from before then are an old state of the first, and give way.
+func PlanMerge(from, to string, retired time.Time) (*Merge, error) {
+	m := &Merge{Renamed: map[string]string{}, to: to, batches: folderBatches{}, modified: map[string]time.Time{}, stale: map[string]bool{}}
+	if err := m.findStale(retired); err != nil {
+		return nil, err
+	}
 	tree, err := scan.OpenTree(from)
 	if err != nil {
 		return nil, err
@@ -63,7 +70,40 @@ func PlanMerge(from, to string) (*Merge, error) {
 			}
 		}
 	}
-	return m, m.addIndex(index)
+	entries, err := os.ReadDir(from)
+	for _, entry := range entries {
+		if name := entry.Name(); entry.Type().IsRegular() && !scan.IsMarkdown(name) && name[0] != '.' && !strings.Contains(name, asideInfix) {
+			m.Left = append(m.Left, scan.File{Path: tree.Abs(name), Err: errors.New("not a note")})
+		}
+	}
+	err = cmp.Or(err, m.addIndex(index))
+	m.SetAside = len(m.stale)
+	return m, err
+}
+
+func (m *Merge) findStale(retired time.Time) error {
+	tree, err := scan.OpenTree(m.to)
+	if err != nil {
+		return nil // there is none, or writing to it will say what is wrong
+	}
+	defer tree.Close()
+	files, err := tree.List(func(rel string) bool { return rel == claude.CopiesDir })
+	for _, file := range files {
+		if file.Err == nil && time.Unix(0, file.Stat.Modified).Before(retired) {
+			m.stale[file.Path] = true
+		}
+	}
+	return err
+}
+
+// read returns what the destination has at rel, where a stale file counts only if it equals arriving.
+func (m *Merge) read(rel string, arriving []byte) ([]byte, error) {
+	there, err := m.batches.read(m.to, m.abs(rel))
+	if err == nil && m.stale[rel] && !bytes.Equal(there, arriving) {
+		return nil, fs.ErrNotExist
+	}
+	delete(m.stale, rel)
+	return there, err
 }
 
 func (m *Merge) abs(rel string) string { return filepath.Join(m.to, filepath.FromSlash(rel)) }
@@ -71,7 +111,7 @@ func (m *Merge) abs(rel string) string { return filepath.Join(m.to, filepath.Fro
 func (m *Merge) addNote(doc scan.Document) error {
 	extension := path.Ext(doc.Key)
 	for rel, n := doc.Key, 1; ; n++ {
-		there, err := m.batches.read(m.to, m.abs(rel))
+		there, err := m.read(rel, doc.Raw)
 		absent := errors.Is(err, fs.ErrNotExist)
 		if absent || err == nil && bytes.Equal(there, doc.Raw) {
 			if rel != doc.Key {
@@ -95,7 +135,7 @@ func (m *Merge) addIndex(old []byte) error {
 	if len(bytes.TrimSpace(old)) == 0 {
 		return nil
 	}
-	there, err := m.batches.read(m.to, m.abs(claude.IndexName))
+	there, err := m.read(claude.IndexName, old)
 	if errors.Is(err, fs.ErrNotExist) && len(m.Renamed) == 0 {
 		return m.batches.write(m.to, m.abs(claude.IndexName), old)
 	}
@@ -137,6 +177,11 @@ func (m *Merge) retargeted(index []byte) []string {
 
 // Apply carries the plan out.
 func (m *Merge) Apply(ctx context.Context) error {
+	for rel := range m.stale {
+		if err := os.Rename(m.abs(rel), asideName(m.abs(rel))); err != nil {
+			return err
+		}
+	}
 	if err := m.batches.commit(ctx); err != nil {
 		return err
 	}

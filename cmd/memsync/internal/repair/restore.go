@@ -20,6 +20,8 @@ type Restoration struct {
 	Files []Restored
 	// Indexes are the index files that gain lines.
 	Indexes []Reindexed
+	// Refused says why lost notes cannot be put back.
+	Refused []error
 
 	reader  *store.Reader
 	masker  scan.Masker
@@ -57,7 +59,7 @@ func refusal(note store.Note) error {
 	default:
 		return nil
 	}
-	return fmt.Errorf("restore %s: %s; `memsync show %s` prints it", note.Path, why, note.ID)
+	return fmt.Errorf("cannot restore %s: %s; `memsync show %s` prints it", note.Path, why, note.ID)
 }
 
 // AddNote plans to put back one revision, unless the file holds it already.
@@ -95,9 +97,11 @@ func (r *Restoration) holds(note store.Note, stored []byte) bool {
 	return err == nil && bytes.Equal(now.Raw, stored)
 }
 
+const asideInfix = ".replaced-"
+
 // asideName does not end in .md, so that no agent reads the file.
 func asideName(file string) string {
-	stem := file + ".replaced-" + time.Now().Format("20060102-150405")
+	stem := file + asideInfix + time.Now().Format("20060102-150405")
 	for name, n := stem, 2; ; n++ {
 		if _, err := os.Lstat(name); err != nil {
 			return name
@@ -106,22 +110,50 @@ func asideName(file string) string {
 	}
 }
 
-// AddLost plans to put back each of notes whose file is gone, unless its text
-// lives on in the folder under another name.
+// AddLost plans to put back each of notes whose file is gone or empty, unless it was only renamed.
 func (r *Restoration) AddLost(ctx context.Context, notes []store.Note) error {
-	current := map[[2]string]bool{}
+	current := map[[2]string][]store.Note{}
 	for _, note := range notes {
-		current[[2]string{note.Folder.ID, note.Gist}] = current[[2]string{note.Folder.ID, note.Gist}] || note.State == store.Current
+		if same := [2]string{note.Folder.ID, note.Gist}; note.State == store.Current {
+			current[same] = append(current[same], note)
+		}
 	}
 	for _, note := range notes {
-		lost := note.State == store.Current || note.State == store.Deleted && !current[[2]string{note.Folder.ID, note.Gist}]
-		if _, err := os.Lstat(note.Path); lost && errors.Is(err, fs.ErrNotExist) && refusal(note) == nil {
-			if err := r.AddNote(ctx, note, note.Revision); err != nil {
-				return err
-			}
+		info, err := os.Lstat(note.Path)
+		if lost := errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0; !lost || note.State != store.Current && note.State != store.Deleted {
+			continue
+		}
+		renamed, err := r.wasRenamed(ctx, note, current[[2]string{note.Folder.ID, note.Gist}])
+		switch refused := refusal(note); {
+		case err != nil || renamed:
+		case refused != nil:
+			r.Refused = append(r.Refused, refused)
+		default:
+			err = r.AddNote(ctx, note, note.Revision)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+// wasRenamed reports whether a note of the same text appeared after this one's last revision.
+func (r *Restoration) wasRenamed(ctx context.Context, note store.Note, twins []store.Note) (bool, error) {
+	if note.State != store.Deleted || len(twins) == 0 {
+		return false, nil
+	}
+	own, err := r.reader.Revisions(ctx, note.ID)
+	if err != nil {
+		return false, err
+	}
+	for _, twin := range twins {
+		theirs, err := r.reader.Revisions(ctx, twin.ID)
+		if err != nil || theirs[0].Recorded.After(own[len(own)-1].Recorded) {
+			return err == nil, err
+		}
+	}
+	return false, nil
 }
 
 // AddIndexLines plans to give the restored notes the index lines that they had.

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"memsync/cmd/memsync/internal/term"
 )
 
 // A Spec is the command that the service runs.
@@ -134,19 +136,13 @@ func ShellOnly(sinkKind string) []string {
 func (s Spec) CommandLine() string {
 	words := append([]string{s.Program}, s.Args...)
 	for i, word := range words {
-		if !isPlainWord(word) {
-			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
+		words[i] = term.Word(word)
 	}
 	return strings.Join(words, " ")
 }
 
-// isPlainWord reports whether neither a shell nor systemd needs word quoted.
-func isPlainWord(word string) bool {
-	return word != "" && !strings.ContainsFunc(word, func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("/._-:=,+@", r)
-	})
-}
+// IsTemporary reports whether the program was built by `go run`, and so will soon be gone.
+func (s Spec) IsTemporary() bool { return isTemporaryBuild(s.Program) }
 
 // isTemporaryBuild reports whether program lies in the go command's work folder or build cache.
 func isTemporaryBuild(program string) bool {

@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"memsync/cmd/memsync/internal/term"
 )
 
 const unitName = "memsync.service"
@@ -65,7 +67,7 @@ func (systemd) render(spec Spec) []byte {
 
 // unitWord quotes as systemd.syntax(7) says, and keeps % from naming a specifier.
 func unitWord(word string) string {
-	if isPlainWord(word) {
+	if term.IsPlainWord(word) {
 		return word
 	}
 	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "%", "%%").Replace(word) + `"`

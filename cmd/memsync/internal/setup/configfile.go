@@ -79,6 +79,13 @@ func AddSources(cfg *config.Config, sources []config.Source) error {
 	})
 }
 
+// HasRun reports whether setup wrote the configuration, edited since or not.
+func HasRun(cfg *config.Config) bool {
+	written, _ := os.ReadFile(cfg.Paths.Config)
+	heading, _, _ := strings.Cut(configText, "\n")
+	return strings.Contains(string(written), heading)
+}
+
 // IsUnedited reports whether the configuration is just as setup would write it.
 func IsUnedited(cfg *config.Config) bool {
 	written, readErr := os.ReadFile(cfg.Paths.Config)

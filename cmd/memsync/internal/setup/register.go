@@ -13,7 +13,7 @@ import (
 	"github.com/tailscale/hujson"
 
 	"memsync/cmd/memsync/internal/config"
-	"memsync/cmd/memsync/internal/service"
+	"memsync/cmd/memsync/internal/term"
 	"memsync/scan"
 	"memsync/scan/project"
 	"memsync/sink/safefile"
@@ -62,7 +62,7 @@ var serverPath = []string{"mcpServers", "memsync"}
 
 // Register makes the agent run program for its hooks and as an MCP server.
 func (a Agent) Register(program string) error {
-	command := service.Spec{Program: filepath.ToSlash(program), Args: []string{"hook", string(a.Harness)}}.CommandLine()
+	command := term.Word(filepath.ToSlash(program)) + " hook " + string(a.Harness)
 	err := editJSON(a.HooksFile, func(f *jsonFile) error {
 		for _, event := range hookEvents {
 			path := []string{"hooks", event}
@@ -111,13 +111,16 @@ func (a Agent) Unregister() error {
 	}))
 }
 
-// HasHooks reports whether the agent runs memsync at each prompt.
-func (a Agent) HasHooks() (has bool, err error) {
+// HookProgram returns the memsync that the agent runs at each prompt, or "".
+func (a Agent) HookProgram() (program string, err error) {
 	err = editJSON(a.HooksFile, func(f *jsonFile) error {
-		_, has = a.ourHook(f, []string{"hooks", "UserPromptSubmit"})
+		if group, found := a.ourHook(f, []string{"hooks", "UserPromptSubmit"}); found {
+			quoted := strings.TrimSuffix(group.Hooks[0].Command, " hook "+string(a.Harness))
+			program = strings.ReplaceAll(strings.Trim(quoted, `'"`), `'\''`, "'")
+		}
 		return nil
 	})
-	return has, err
+	return program, err
 }
 
 func (a Agent) isOurs(element hujson.Value) bool {

@@ -51,6 +51,21 @@ func escape(text, keep string, spell func(rune) string) string {
 	return safe.String()
 }
 
+// Word quotes text, if need be, so that a POSIX shell takes it as one word.
+func Word(text string) string {
+	if IsPlainWord(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
+
+// IsPlainWord reports whether neither a shell nor systemd needs word quoted.
+func IsPlainWord(word string) bool {
+	return word != "" && !strings.ContainsFunc(word, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("/._-:=,+@", r)
+	})
+}
+
 // Plural returns "1 note" or "2 notes".
 func Plural(count int, noun string) string {
 	if count != 1 {

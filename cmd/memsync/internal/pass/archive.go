@@ -1,0 +1,44 @@
+package pass
+
+import (
+	"context"
+
+	"memsync/cmd/memsync/internal/config"
+	"memsync/dedup"
+	"memsync/scan"
+	"memsync/sink/store"
+)
+
+// An archive asks the store about notes that their source no longer has.
+// Without a sound store there is no answer, and its own sink reports why.
+type archive struct{ *config.Config }
+
+// notesIn returns what the store has of a folder.
+func (a archive) notesIn(ctx context.Context, folderID string) []store.Note {
+	reader, err := store.Open(a.Paths.Store())
+	if err != nil {
+		return nil
+	}
+	defer reader.Close()
+	notes, _ := reader.InFolder(ctx, folderID)
+	return notes
+}
+
+// remasked returns a note's last text under the current rules, or nil.
+func (a archive) remasked(ctx context.Context, folder *scan.Folder, record *dedup.Record) *scan.Note {
+	reader, err := store.Open(a.Paths.Store())
+	if err != nil {
+		return nil
+	}
+	defer reader.Close()
+	stored, _, _ := reader.WithID(ctx, scan.NoteID(folder.ID, record.Key))
+	text, err := reader.Text(ctx, stored.ID, stored.Revision)
+	if err != nil {
+		return nil
+	}
+	note, _ := scan.NewNote(folder, scan.Document{
+		Key: record.Key, Path: stored.Path, Raw: text.Raw, Modified: stored.Modified, Title: stored.Title, Type: stored.Type,
+		Index: record.Index, Derived: stored.Derived, Expires: record.Expires,
+	}, a.Masker)
+	return note
+}
