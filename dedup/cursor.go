@@ -102,9 +102,9 @@ func (c *Cursor) Advance(ledger *Ledger, route *Route, mark string) (changed, sa
 		case refusal != "":
 		case wasRefused:
 			c.Exceptions[i], saveFirst = Exception{Standing: Behind}, true
-		case due && !refill && record.State.IsKept() && i < c.Records && (was == Delivered || was == Remasking) && !route.Archive:
+		case record.State.IsKept() && record.Hash == (Fingerprint{}) && (was == Remasking || was == Delivered && i < c.Records && seq > c.Seq && !route.Archive):
 			c.Exceptions[i] = Exception{Standing: Remasking}
-		case due, was == Remasking && !record.State.IsKept(), was == Waiting && !route.Marks:
+		case due, was == Remasking, was == Waiting && !route.Marks:
 			c.Exceptions[i] = Exception{Standing: Behind}
 		}
 	}

@@ -45,6 +45,12 @@ func TestCursor(t *testing.T) {
 			{scan: ab, status: sink.Done, want: "put a, put b"},
 			{scan: with(scanOf("a b"), func(s *Scan) { s.Folder.Claim.Name = "other" }), want: "move a, put a, move b, put b"},
 		},
+		"a note that cannot be read is sent only for new masks": {
+			{scan: scanOf("a"), status: sink.Done, want: "put a"},
+			{scan: with(scanOf(""), func(s *Scan) { s.Unlisted = true })},
+			{scan: with(scanOf(""), func(s *Scan) { s.Unlisted, s.Rules = true, "new" }), status: sink.Done, want: "put a"},
+			{scan: with(scanOf("a"), func(s *Scan) { s.Rules = "new" }), want: "put a"},
+		},
 		"what is pending goes again": {{scan: ab, want: "put a, put b"}, {scan: ab, want: "put a, put b"}},
 		"a new mark refills":         {{scan: ab, status: sink.Done, want: "put a, put b"}, {scan: ab, mark: "wiped", want: "put a, put b"}},
 		"parked waits for an edit": {
@@ -102,5 +108,15 @@ func TestProjectGlobs(t *testing.T) {
 		if got := !(&Filter{ExcludeProjects: []string{glob}}).takesProject(app); got != want {
 			t.Errorf("%q matches: %v", glob, got)
 		}
+	}
+}
+
+func TestAnEditThatWasNeverSentWaitsForItsFile(t *testing.T) {
+	cursor, gone := &Cursor{}, with(scanOf(""), func(s *Scan) { s.Unlisted = true })
+	send(cursor, after(scanOf("a")), Route{}, "", sink.Done)
+	whileGone := send(cursor, after(scanOf("a"), scanOf("a=x"), gone), Route{}, "", sink.Done)
+	onReturn := send(cursor, after(scanOf("a"), scanOf("a=x"), gone, scanOf("a=x")), Route{}, "", sink.Done)
+	if whileGone != "" || onReturn != "put a" {
+		t.Errorf("sent %q, and then %q", whileGone, onReturn)
 	}
 }

@@ -72,6 +72,7 @@ type Sighting struct {
 // A Version tells one text of a note from another.
 type Version struct {
 	// Hash covers every byte. Meaning leaves out what an agent restamps.
+	// Both are zero while the note cannot be read under the current masking rules.
 	Hash, Meaning          Fingerprint
 	Masked, Index, Expires bool
 }

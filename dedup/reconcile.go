@@ -58,7 +58,7 @@ func Reconcile(old *Ledger, now Scan) (ledger *Ledger, changed bool) {
 	for i := 0; old.Rules != now.Rules && i < len(old.Records); i++ {
 		if record := &r.Records[i]; record.State.IsKept() { // its copies need the new masks too
 			r.Seq++
-			record.Seq, record.MeaningSeq = r.Seq, r.Seq
+			record.Seq, record.MeaningSeq, record.Hash, record.Meaning = r.Seq, r.Seq, Fingerprint{}, Fingerprint{}
 		}
 	}
 	for i := range r.found {

@@ -6,6 +6,7 @@
 package state
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -143,10 +144,29 @@ func (db *DB) transact(writable bool, work func(*bolt.Tx) error) (err error) {
 		}
 		return work(tx)
 	}
-	if writable {
-		return handle.Update(versioned)
+	if !writable {
+		return handle.View(versioned)
 	}
-	return handle.View(versioned)
+	if err = handle.Update(versioned); err != nil {
+		err = cmp.Or(handle.View(checkFreePages), err)
+	}
+	return err
+}
+
+// checkFreePages finds a free page past the end of the file. Their list has no
+// checksum, and a write to such a page would fail for ever, as if the disk were full.
+func checkFreePages(tx *bolt.Tx) error {
+	stats := tx.DB().Stats()
+	missing := stats.FreePageN + stats.PendingPageN
+	for id := range int(tx.Size()) / tx.DB().Info().PageSize {
+		if page, err := tx.Page(id); err == nil && page.Type == "free" {
+			missing--
+		}
+	}
+	if missing > 0 {
+		return &damageError{"a free page lies outside the file"}
+	}
+	return nil
 }
 
 // openError tells trouble with the disk from trouble with the file's content.

@@ -22,6 +22,12 @@ type Known struct {
 	Relinks map[string]string `json:"relinks,omitempty"`
 }
 
+// Last returns the project that was at a directory when it was last looked at.
+func (k *Known) Last(dir string) (Project, bool) {
+	place, ok := k.Places[dir]
+	return at(place.Root, place.Remote), ok
+}
+
 // Merge adds the folders and places of learnt to k.
 func (k *Known) Merge(learnt Known) {
 	k.Folders = merged(k.Folders, learnt.Folders)
@@ -183,7 +189,8 @@ func (r *Registry) clones(p Project) []string {
 		}
 	}
 	for _, root := range candidates {
-		if r.relinked(root) == at(root, p.Remote) && r.present[root] {
+		// A project that has since gained a remote is still the same one.
+		if now := r.relinked(root); now.Path == root && (now.Remote == p.Remote || p.Remote == "") && r.present[root] {
 			roots = append(roots, root)
 		}
 	}

@@ -160,16 +160,13 @@ func (r *round) planFolder(d *delivery) (saveFirst bool) {
 // markNewProjects takes the mark before a project's first note is sent. After
 // an unfinished delivery, nothing else would show where its notes went.
 func (r *round) markNewProjects(d *delivery) (marked bool) {
-	marker, ok := r.sink.(sink.Marker)
-	if !ok || r.err != nil || r.pass.Mode != Deliver || !slices.ContainsFunc(d.tasks, func(task dedup.Task) bool {
+	marked = r.route.Marks && r.err == nil && slices.ContainsFunc(d.tasks, func(task dedup.Task) bool {
 		return task.Op == sink.Put && !slices.Contains(d.cursor.Marked, d.ledger.Records[task.Record].Project)
-	}) {
-		return false
+	})
+	if marked {
+		r.remark(d)
 	}
-	mark, err := d.mark(marker, d.cursor.MarkProjects(d.ledger))
-	r.fail(err)
-	d.cursor.Mark = mark
-	return true
+	return marked
 }
 
 func (d *delivery) mark(marker sink.Marker, projects []project.Project) (string, error) {
@@ -183,19 +180,17 @@ func isAltered(ledger *dedup.Ledger, cursor *dedup.Cursor) bool {
 
 // commit saves the cursors of the deliveries that are complete, and of the
 // one in progress: the sink commits first, the cursor second.
-func (r *round) commit(inProgress *delivery) {
+func (r *round) commit(inProgress ...*delivery) {
 	cursors := map[string]*dedup.Cursor{}
-	if inProgress != nil && !r.pass.Undo {
-		cursors[inProgress.ledger.Folder.ID] = inProgress.cursor
-	}
-	for _, d := range r.complete {
-		if r.err == nil && (d.unsaved || d.cursor.Refilling && !d.partial || len(d.sent) > 0) && !r.pass.Undo {
-			r.remark(d)
-			d.unsaved = true
+	for _, d := range slices.Concat(inProgress, r.complete) {
+		refilled := d.cursor.Refilling && r.err == nil && d.err == nil && !d.partial && !slices.Contains(inProgress, d)
+		if r.pass.Undo || len(d.sent) == 0 && (r.err != nil || !d.unsaved && !refilled) {
+			continue
 		}
-		if d.unsaved && (r.err == nil || len(d.sent) > 0) {
-			cursors[d.ledger.Folder.ID] = d.cursor
+		if r.remark(d); refilled {
+			d.cursor.Refilling, d.cursor.LastMark = false, ""
 		}
+		cursors[d.ledger.Folder.ID] = d.cursor
 	}
 	r.fail(r.pass.db.SaveCursors(r.ID, cursors))
 	for _, d := range r.complete {
@@ -209,15 +204,15 @@ func (r *round) commit(inProgress *delivery) {
 	r.complete = nil
 }
 
-// remark takes the mark that the next pass compares with.
+// remark takes the mark that the next pass compares with. Any cursor that says
+// that a note is delivered needs one, or a wipe would not show.
 func (r *round) remark(d *delivery) {
 	if marker, ok := r.sink.(sink.Marker); ok && r.pass.Mode == Deliver {
 		mark, err := d.mark(marker, d.cursor.MarkProjects(d.ledger))
-		r.fail(err)
+		if r.fail(err); err != nil {
+			mark = "unknown"
+		}
 		d.cursor.Mark = mark
-	}
-	if !d.partial && d.err == nil {
-		d.cursor.Refilling, d.cursor.LastMark = false, ""
 	}
 }
 

@@ -83,7 +83,7 @@ func (r *round) fill(ctx context.Context, d *delivery, change sink.Change, tasks
 
 func (r *round) flush(ctx context.Context) {
 	r.apply(ctx)
-	r.commit(nil)
+	r.commit()
 }
 
 // apply hands the batch to the sink, and notes each answer in its cursor.
@@ -118,7 +118,6 @@ func (r *round) apply(ctx context.Context) {
 		}
 		if !r.pass.Undo {
 			next.delivery.cursor.Settle(answer.Task, answer.Outcome)
-			next.delivery.unsaved = true
 		}
 		next.delivery.sent = append(next.delivery.sent, answer)
 	}

@@ -54,7 +54,6 @@ func (r *Relink) Apply(ctx context.Context) ([]*pass.SinkReport, error) {
 }
 
 func (r *Relink) decide(d *state.Decisions) {
-	d.Projects.Merge(r.learnt)
 	name := claude.Encode(r.Root)
 	if !slices.Contains(d.Projects.Folders[name], r.Root) {
 		d.Projects.Folders[name] = append(d.Projects.Folders[name], r.Root)
@@ -73,9 +72,13 @@ func (r *Relink) decide(d *state.Decisions) {
 				retirement.Keys[record.Key], retirement.Project = move.newKey(record.Key), move.From.Projects[record.Project]
 			}
 		}
+		if last, ok := d.Projects.Last(move.From.Folder.Claim.Path); ok {
+			retirement.Project = last // a link at the old path may have hidden it
+		}
 		d.Retired[move.From.Folder.ID] = retirement
 		delete(d.Retired, move.To.ID)
 	}
+	d.Projects.Merge(r.learnt)
 	// The copies keep their times, which must not be read as those of a repository that was here before.
 	if len(r.Moves) > 0 && d.Projects.Places[r.Root].Takeover.Former != "" {
 		d.Projects.Relinks[project.FolderID(name)] = r.Root

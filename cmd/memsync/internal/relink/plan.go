@@ -127,6 +127,9 @@ func (p *planner) planFolders() error {
 
 func (p *planner) planClaudeFolder(from *dedup.Ledger) error {
 	p.addProjectsOf(from)
+	if last, ok := p.Decisions.Projects.Last(from.Folder.Claim.Path); ok {
+		p.projects = append(p.projects, last.ID)
+	}
 	memory := p.config.Claude.MemoryFor(p.Root)
 	if memory.Pooled || memory.Dir == from.Folder.Dir {
 		p.links, p.Shared = append(p.links, project.FolderID(from.Folder.Name)), from.Folder.Claim.Ambiguous
