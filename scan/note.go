@@ -96,6 +96,7 @@ func NewNote(folder *Folder, doc Document, masker Masker) (*Note, error) {
 			note.Raw = []byte(byteOrderMark + text)
 		}
 	}
+	note.Masked += doc.Masked
 	note.Hash = blake3.Sum256(note.Raw)
 
 	fields, body := SplitFrontmatter(text)

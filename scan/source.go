@@ -171,6 +171,8 @@ type Document struct {
 	Derived bool
 	// Expires says that the document's disappearance is not a deletion.
 	Expires bool
+	// Masked counts the values that a source had to mask before it could cut Raw out of a file.
+	Masked int
 	// Deleted makes the document an explicit tombstone, with no text.
 	Deleted bool
 	// Err rejects or fails this document alone.

@@ -128,7 +128,7 @@ func (c *cutter) cut(s Section, maskedTitle string) scan.Document {
 	}
 	doc := c.file
 	doc.Key, doc.Title, doc.Err = c.dir+"/"+name+".md", maskedTitle, s.Problem()
-	doc.Raw, doc.Derived = []byte(s.Text), true
+	doc.Raw, doc.Derived, doc.Masked = []byte(s.Text), true, strings.Count(s.Text, "[REDACTED:")
 	// Blank lines at the end come and go as sections are reordered.
 	if end := len(strings.TrimRight(s.Text, " \t\r\n")); strings.Contains(s.Text[end:], "\n") {
 		doc.Raw = doc.Raw[:end+strings.Index(s.Text[end:], "\n")+1]
