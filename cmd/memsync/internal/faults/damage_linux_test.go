@@ -66,14 +66,16 @@ func TestDamagedState(t *testing.T) {
 			rebuilt++
 		}
 		w.must(w.differences(w.sinks...))
-		// Deletions show whether the ledgers still know the notes.
-		w.edit(4)
-		if output, status = w.try("ingest", "--all", "--accept-deletes"); status != 0 {
-			t.Fatalf("%s, the second pass: exit status %d\n%.1500s", how, status, output)
+		// A deletion shows whether the ledgers still know the notes.
+		path := w.paths()[w.random.IntN(len(w.notes))]
+		w.remove(path)
+		if output = w.expect(0, "ingest --all"); strings.Contains(output, "state.db.damaged") {
+			rebuilt++ // only now, and a rebuilt state infers no deletion
+		} else if err := w.differences(w.sinks...); err != nil {
+			t.Fatalf("%s, and then a deletion: %v", how, err)
 		}
-		if err := w.differences(w.sinks...); err != nil {
-			t.Fatalf("%s, the second pass: %v\n%s", how, err, output)
-		}
+		w.save(path)
+		w.converge()
 	}
 	t.Logf("%d of %d damaged files were set aside", rebuilt, *damages)
 }
