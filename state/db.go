@@ -6,7 +6,6 @@
 package state
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -37,6 +36,8 @@ type DB struct {
 	OnDamage func(message string)
 
 	mu sync.Mutex // bbolt would make our own goroutines poll for its lock
+	// audited is when the file was written, as this DB last left it sound.
+	audited time.Time
 }
 
 // Open returns the state in dir. A read-only DB creates and changes nothing:
@@ -138,35 +139,29 @@ func (db *DB) transact(writable bool, work func(*bolt.Tx) error) (err error) {
 		return openError(err)
 	}
 	defer func() { err = errors.Join(err, handle.Close()) }()
+	if db.audited.IsZero() || !db.audited.Equal(modified(file)) {
+		if err := handle.View(func(tx *bolt.Tx) error { return audit(tx, file) }); err != nil {
+			return err
+		}
+	}
+	defer func() { db.audited = modified(file) }()
 	versioned := func(tx *bolt.Tx) error {
 		if err := checkVersion(tx); err != nil {
 			return err
 		}
 		return work(tx)
 	}
-	if !writable {
-		return handle.View(versioned)
+	if writable {
+		return handle.Update(versioned)
 	}
-	if err = handle.Update(versioned); err != nil {
-		err = cmp.Or(handle.View(checkFreePages), err)
-	}
-	return err
+	return handle.View(versioned)
 }
 
-// checkFreePages finds a free page past the end of the file. Their list has no
-// checksum, and a write to such a page would fail for ever, as if the disk were full.
-func checkFreePages(tx *bolt.Tx) error {
-	stats := tx.DB().Stats()
-	missing := stats.FreePageN + stats.PendingPageN
-	for id := range int(tx.Size()) / tx.DB().Info().PageSize {
-		if page, err := tx.Page(id); err == nil && page.Type == "free" {
-			missing--
-		}
+func modified(file *os.File) time.Time {
+	if info, err := file.Stat(); err == nil {
+		return info.ModTime()
 	}
-	if missing > 0 {
-		return &damageError{"a free page lies outside the file"}
-	}
-	return nil
+	return time.Time{}
 }
 
 // openError tells trouble with the disk from trouble with the file's content.
