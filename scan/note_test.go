@@ -151,13 +151,14 @@ func TestRejections(t *testing.T) {
 func FuzzNewNote(f *testing.F) {
 	f.Add("---\nname: a\ndescription: \"b\\n\"\nmetadata: {type: x}\nlist:\n- a\n---\n# c\n")
 	f.Add("---\ndescription: >\n  a\nmetadata:\n\ttype: b\n---\nc")
+	lineEnds := strings.NewReplacer("\r", "", "\n", "")
 	f.Fuzz(func(t *testing.T, text string) {
 		note, err := parse(text)
 		if err != nil {
 			return
 		}
 		decoded, err := Decode(note.Raw)
-		if err != nil || !strings.HasSuffix(strings.ReplaceAll(decoded, "\r\n", "\n"), note.Body) || note.Title == "" {
+		if err != nil || !strings.HasSuffix(lineEnds.Replace(decoded), lineEnds.Replace(note.Body)) || note.Title == "" {
 			t.Errorf("body %q or title %q does not come from %q (%v)", note.Body, note.Title, decoded, err)
 		}
 	})

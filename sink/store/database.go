@@ -143,8 +143,9 @@ func explain(operation, path string, err error) error {
 	}
 	advice := ""
 	switch {
-	// A column of the wrong type is damage too, and database/sql has no type for that error.
-	case errors.Is(err, errDamaged), strings.Contains(err.Error(), "sql: Scan error"), code == sqlite3.SQLITE_CORRUPT, code == sqlite3.SQLITE_NOTADB:
+	// The statements are fixed, so one that fails, or a column of the wrong type, is damage too.
+	case errors.Is(err, errDamaged), strings.Contains(err.Error(), "sql: Scan error"), code == sqlite3.SQLITE_ERROR,
+		code == sqlite3.SQLITE_CONSTRAINT, code == sqlite3.SQLITE_CORRUPT, code == sqlite3.SQLITE_NOTADB:
 		advice = `; put a backup in its place, or move it aside and run "memsync ingest --all" to start one without the history`
 	case code == sqlite3.SQLITE_BUSY:
 		advice = "; close the program that has it open"

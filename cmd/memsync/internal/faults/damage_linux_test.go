@@ -69,10 +69,10 @@ func TestDamagedState(t *testing.T) {
 		// A deletion shows whether the ledgers still know the notes.
 		path := w.paths()[w.random.IntN(len(w.notes))]
 		w.remove(path)
-		if output = w.expect(0, "ingest --all"); strings.Contains(output, "state.db.damaged") {
+		if second := w.expect(0, "ingest --all"); strings.Contains(second, "state.db.damaged") {
 			rebuilt++ // only now, and a rebuilt state infers no deletion
 		} else if err := w.differences(w.sinks...); err != nil {
-			t.Fatalf("%s, and then a deletion: %v", how, err)
+			t.Fatalf("%s, and then a deletion: %v\n%s\n%s", how, err, output, second)
 		}
 		w.save(path)
 		w.converge()

@@ -3,9 +3,12 @@ package faults
 import (
 	"flag"
 	"os"
+	"path"
 	"slices"
 	"testing"
 	"time"
+
+	"memsync/cmd/memsync/internal/testhome"
 )
 
 var kills = flag.Int("kills", 16, "how often TestKill kills memsync")
@@ -35,8 +38,15 @@ func TestKill(t *testing.T) {
 		span = time.Since(started)
 		w.must(w.differences(w.sinks...))
 		w.checkNoDoubledRows()
-		if left := w.leftovers(); len(left) > 0 {
-			t.Fatalf("after %d kills and a whole pass, there are still %q", killed, left)
+		for _, left := range w.leftovers() {
+			if path.Dir(left) != stateDir {
+				t.Fatalf("after %d kills and a whole pass, there is still %s", killed, left)
+			}
+			// A watcher's description of itself is cleared by the next watcher.
+			watcher := w.Watch()
+			testhome.Eventually(t, left+" to go", func() bool { _, err := os.Stat(w.Path(left)); return err != nil })
+			watcher.Kill()
+			w.converge()
 		}
 	}
 	w.expect(0, "ingest --all", " 0 stored")

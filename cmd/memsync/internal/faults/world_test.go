@@ -23,6 +23,7 @@ import (
 var seed = flag.Uint64("seed", 1, "seed of the edits and the faults")
 
 func TestMain(m *testing.M) {
+	time.Local = time.UTC // as in testdata/formats
 	defer testhome.Cleanup()
 	m.Run()
 }

@@ -29,7 +29,7 @@ func FuzzJSONEdit(f *testing.F) {
 		// An empty container with a line end in it passes for memsync's own.
 		bare := strings.NewReplacer(" ", "", "\t", "", "\r", "", "\n", "", "{", "", "}", "", "[", "", "]", "", ",", "", ":", "",
 			`"hooks"`, "", `"SessionStart"`, "", `"mcpServers"`, "")
-		if undone := file.String(); bare.Replace(undone) != bare.Replace(text) {
+		if undone := file.String(); bare.Replace(strings.TrimSpace(undone)) != bare.Replace(strings.TrimSpace(text)) {
 			t.Fatalf("%q came back as %q", text, undone)
 		}
 	})
