@@ -69,10 +69,12 @@ func TestDamagedState(t *testing.T) {
 		// A deletion shows whether the ledgers still know the notes.
 		path := w.paths()[w.random.IntN(len(w.notes))]
 		w.remove(path)
-		if second := w.expect(0, "ingest --all"); strings.Contains(second, "state.db.damaged") {
-			rebuilt++ // only now, and a rebuilt state infers no deletion
-		} else if err := w.differences(w.sinks...); err != nil {
-			t.Fatalf("%s, and then a deletion: %v\n%s\n%s", how, err, output, second)
+		if strings.Contains(w.expect(0, "ingest --all"), "state.db.damaged") {
+			rebuilt++
+			w.converge() // found only now, so the deletion was held
+		}
+		if err := w.differences(w.sinks...); err != nil {
+			t.Fatalf("%s, and then a deletion: %v", how, err)
 		}
 		w.save(path)
 		w.converge()

@@ -18,6 +18,7 @@ import (
 var soak = flag.Duration("soak", 2*time.Second, "how long TestSoak edits notes")
 
 func TestSoak(t *testing.T) {
+	t.Parallel() // it mostly waits for the watcher
 	w := newWorld(t, allSinks...)
 	w.names = 40
 	watcher := w.Watch()

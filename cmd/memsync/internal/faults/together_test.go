@@ -15,6 +15,7 @@ import (
 var rounds = flag.Int("rounds", 2, "how often TestCommandsBesideAWatcher runs each command")
 
 func TestCommandsBesideAWatcher(t *testing.T) {
+	t.Parallel() // it mostly waits for the watcher
 	w := newWorld(t, "store", "codex", "claude", "folder", "openviking")
 	w.converge()
 	watcher := w.Watch()

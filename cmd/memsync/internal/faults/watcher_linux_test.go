@@ -13,6 +13,7 @@ import (
 // The watcher is stopped while one folder fills the kernel's queue, so that it
 // never gets the events of the others.
 func TestEventQueueOverflows(t *testing.T) {
+	t.Parallel() // it mostly waits for the watcher
 	w := newWorld(t, localSinks...)
 	limit, err := strconv.Atoi(strings.TrimSpace(string(w.read("/proc/sys/fs/inotify/max_queued_events"))))
 	if w.must(err); limit > 1<<17 {
