@@ -9,7 +9,30 @@ import (
 )
 
 // blockParser sees fences and comments, and leaves inline markup as it is.
-var blockParser = parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...))
+var blockParser = parser.NewParser(MarkdownBlocks())
+
+// maxNesting bounds quotes and lists within each other, which take goldmark quadratic time.
+const maxNesting = 64
+
+// MarkdownBlocks is goldmark's block syntax, with what is nested too deeply read as text.
+func MarkdownBlocks() parser.Option {
+	blocks := parser.DefaultBlockParsers()
+	for i := range blocks {
+		if block := blocks[i].Value.(parser.BlockParser); block == parser.NewBlockquoteParser() || block == parser.NewListParser() {
+			blocks[i].Value = shallow{block}
+		}
+	}
+	return parser.WithBlockParsers(blocks...)
+}
+
+type shallow struct{ parser.BlockParser }
+
+func (s shallow) Open(parent ast.Node, reader text.Reader, context parser.Context) (ast.Node, parser.State) {
+	if len(context.OpenedBlocks()) >= maxNesting {
+		return nil, parser.NoChildren
+	}
+	return s.BlockParser.Open(parent, reader, context)
+}
 
 // firstHeading returns the text of the first Markdown heading, or "".
 func firstHeading(body string) string {

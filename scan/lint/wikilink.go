@@ -10,6 +10,8 @@ import (
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
+
+	"memsync/scan"
 	"golang.org/x/text/unicode/norm"
 )
 
@@ -95,7 +97,7 @@ func (s spans) holds(offset int) bool {
 
 var codeParser = sync.OnceValue(func() parser.Parser {
 	return parser.NewParser(
-		parser.WithBlockParsers(parser.DefaultBlockParsers()...),
+		scan.MarkdownBlocks(),
 		parser.WithInlineParsers(util.Prioritized(parser.NewCodeSpanParser(), 0)),
 	)
 })

@@ -23,7 +23,7 @@ func limited(limit string) func(*exec.Cmd) {
 // damage returns a file of pages as a disk or a careless copy may leave it.
 func (w *world) damage(data []byte, pageSize int) (damaged []byte, how string) {
 	data = bytes.Clone(data)
-	start := 0
+	var start int
 	for { // the end of a file is often unused
 		if start = w.random.IntN(len(data)/pageSize) * pageSize; len(bytes.Trim(data[start:start+pageSize], "\x00")) > 0 {
 			break

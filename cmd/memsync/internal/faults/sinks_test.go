@@ -82,7 +82,7 @@ func (w *world) pushed() map[string]string {
 	}
 	for archive := tar.NewReader(bytes.NewReader(w.git("archive", tip))); ; {
 		header, err := archive.Next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return files
 		}
 		w.must(err)
