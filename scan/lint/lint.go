@@ -4,16 +4,15 @@ package lint
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
-	"runtime"
 	"slices"
-	"sync"
-	"sync/atomic"
 
 	"memsync/scan"
 	"memsync/scan/mask"
+	"memsync/scan/parallel"
 )
 
 // A Code names a rule. Codes never change.
@@ -114,7 +113,7 @@ func (c Checker) Check(folders []Folder) Report {
 	report := Report{seen: map[string]bool{}}
 	folders = merged(folders)
 	files := make([][]*file, len(folders))
-	inParallel(len(folders), func(i int) { files[i] = c.checkFolder(folders[i]) })
+	parallel.Compute(context.Background(), len(folders), func(i int) { files[i] = c.checkFolder(folders[i]) })
 	for i, folder := range folders {
 		for _, f := range files[i] {
 			report.seen[folder.dir], report.seen[f.path] = true, true
@@ -151,7 +150,7 @@ func (c Checker) checkFolder(folder Folder) []*file {
 	}
 
 	files := make([]*file, len(listed))
-	inParallel(len(listed), func(i int) {
+	parallel.Compute(context.Background(), len(listed), func(i int) {
 		files[i] = &file{Checker: c, folder: &folder, rel: listed[i].Path, path: tree.Abs(listed[i].Path)}
 		files[i].check(tree, listed[i].Err)
 	})
@@ -166,19 +165,6 @@ func (c Checker) checkFolder(folder Folder) []*file {
 		f.source, f.wikilinks = nil, nil // hold the text of only the folders in hand
 	}
 	return files
-}
-
-func inParallel(n int, do func(i int)) {
-	var workers sync.WaitGroup
-	var next atomic.Int64
-	for range min(n, runtime.GOMAXPROCS(0)) {
-		workers.Go(func() {
-			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
-				do(i)
-			}
-		})
-	}
-	workers.Wait()
 }
 
 func (c Checker) wants(code Code) bool { return !slices.Contains(c.Ignore, code) }

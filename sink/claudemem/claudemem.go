@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"slices"
 
+	"memsync/scan/parallel"
 	"memsync/scan/project"
 	"memsync/sink"
 	"memsync/sink/internal/httpjson"
@@ -97,7 +98,7 @@ func (s *Sink) apply(ctx context.Context, changes []sink.Change, thorough bool) 
 	}
 	p := s.newPlan(changes)
 	ends, rows := make([]sink.Outcome, len(p.edits)), make([][]row, len(p.edits))
-	err := httpjson.Each(ctx, len(p.edits), inFlight, func(i int) (err error) {
+	err := parallel.Each(ctx, len(p.edits), inFlight, func(i int) (err error) {
 		e := p.edits[i]
 		rows[i], err = s.worker.run(ctx, e)
 		if reason, ok := errors.AsType[refusal](err); ok {

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"memsync/scan/parallel"
 	"memsync/sink"
-	"memsync/sink/internal/httpjson"
 )
 
 // clockSlack allows for rounding between a file's time and its row's.
@@ -57,7 +57,7 @@ func (s *Sink) list(ctx context.Context, changes []sink.Change, thorough bool) e
 	horizons := s.horizons(changes, thorough)
 	projects := slices.Sorted(maps.Keys(horizons))
 	found := make([]*listing, len(projects))
-	err := httpjson.Each(ctx, len(projects), inFlight, func(i int) (err error) {
+	err := parallel.Each(ctx, len(projects), inFlight, func(i int) (err error) {
 		if found[i] = s.listed[projects[i]]; !found[i].reaches(horizons[projects[i]]) {
 			found[i], err = s.worker.list(ctx, projects[i], horizons[projects[i]])
 		}

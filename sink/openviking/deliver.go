@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"memsync/scan/parallel"
 	"memsync/sink"
 	"memsync/sink/internal/httpjson"
 )
@@ -34,7 +35,7 @@ type delivery struct {
 
 func (d *delivery) deliver(ctx context.Context, jobs []*job) error {
 	var writes []*job
-	err := httpjson.Each(ctx, len(jobs), concurrency, func(i int) error {
+	err := parallel.Each(ctx, len(jobs), concurrency, func(i int) error {
 		j := jobs[i]
 		for _, uri := range j.stale {
 			if err := d.remove(ctx, uri); err != nil {
@@ -55,7 +56,7 @@ func (d *delivery) deliver(ctx context.Context, jobs []*job) error {
 	}
 	if err == nil {
 		writes = slices.DeleteFunc(writes, func(j *job) bool { return j.outcome.Status != sink.Pending })
-		err = httpjson.Each(ctx, len(writes), concurrency, func(i int) error { return d.writeOne(ctx, writes[i]) })
+		err = parallel.Each(ctx, len(writes), concurrency, func(i int) error { return d.writeOne(ctx, writes[i]) })
 	}
 	if err == nil && len(d.setbacks) > 0 {
 		err = sink.Setback{Err: d.setbacks[0]}
@@ -117,7 +118,7 @@ func (d *delivery) writeBatches(ctx context.Context, writes []*job) error {
 			shelves = append(shelves, j.target)
 		}
 	}
-	return httpjson.Each(ctx, len(shelves), concurrency, func(i int) error {
+	return parallel.Each(ctx, len(shelves), concurrency, func(i int) error {
 		err := d.mkdir(ctx, d.uri(shelves[i]))
 		for batch := range slices.Chunk(byShelf[shelves[i]], maxBatch) {
 			if err == nil {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"memsync/scan/parallel"
 	"memsync/sink"
 	"memsync/sink/internal/httpjson"
 )
@@ -32,7 +33,7 @@ func (c *client) survey(ctx context.Context, jobs []*job) error {
 			}
 		}
 	}
-	err := httpjson.Each(ctx, len(shelves), concurrency, func(i int) error {
+	err := parallel.Each(ctx, len(shelves), concurrency, func(i int) error {
 		names, err := c.list(ctx, c.uri(shelves[i]))
 		byID := held[shelves[i]]
 		for _, name := range names {
@@ -85,7 +86,7 @@ func (j *job) withoutWrite() sink.Outcome {
 
 // compare settles each job by reading only.
 func (c *client) compare(ctx context.Context, jobs []*job) error {
-	return httpjson.Each(ctx, len(jobs), concurrency, func(i int) error {
+	return parallel.Each(ctx, len(jobs), concurrency, func(i int) error {
 		j := jobs[i]
 		if j.name == "" {
 			j.outcome = j.withoutWrite()

@@ -13,6 +13,7 @@ import (
 
 	"memsync/dedup"
 	"memsync/scan"
+	"memsync/scan/parallel"
 )
 
 // scanFolder brings one folder's ledger up to date.
@@ -101,7 +102,7 @@ func (p *pass) readFolder(ctx context.Context, source scan.Source, old *dedup.Le
 	folder := source.Folder()
 	fresh := freshNotes{byKey: map[string]*scan.Note{}}
 	var mu sync.Mutex
-	inParallel(ctx, len(changed), func(n int) {
+	parallel.Compute(ctx, len(changed), func(n int) {
 		i := changed[n]
 		var notes []*scan.Note
 		files[i], notes = p.readFile(reader, &folder, listed[i])

@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"runtime"
 	"slices"
-	"sync"
-	"sync/atomic"
 
 	"memsync/dedup"
 	"memsync/scan"
+	"memsync/scan/parallel"
 	"memsync/state"
 )
 
@@ -78,7 +76,7 @@ func (p *pass) scan(ctx context.Context, found *survey, sources []scan.Source) e
 	parcels := make(chan parcel)
 	go func() {
 		defer close(parcels)
-		inParallel(ctx, len(sources), func(i int) {
+		parallel.Compute(ctx, len(sources), func(i int) {
 			old := stored[i].Decode()
 			stored[i] = state.StoredLedger{}
 			parcels <- p.scanFolder(ctx, found, sources[i], old)
@@ -129,20 +127,4 @@ func (p *pass) record(ctx context.Context, found *survey, batch []parcel) error 
 		c.post(found.Wiring, posts[c])
 	}
 	return nil
-}
-
-// inParallel calls work for each number below count, on every core.
-func inParallel(ctx context.Context, count int, work func(int)) {
-	var next atomic.Int64
-	drain := func() {
-		for i := int(next.Add(1)) - 1; i < count && ctx.Err() == nil; i = int(next.Add(1)) - 1 {
-			work(i)
-		}
-	}
-	var helpers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), count, 8) - 1 {
-		helpers.Go(drain)
-	}
-	drain()
-	helpers.Wait()
 }
