@@ -3,6 +3,7 @@ package claude
 import (
 	"bytes"
 	"encoding/hex"
+	"strconv"
 	"strings"
 
 	"github.com/zeebo/blake3"
@@ -30,6 +31,16 @@ func Seal(header, body string) []byte {
 	before := "---\n" + strings.TrimSuffix(header, "\n") + sealKey
 	after := "\n---\n\n" + body
 	return []byte(before + `"` + digest([]byte(before), []byte(after)) + `"` + after)
+}
+
+// Quote returns value as a YAML string that Claude Code reads whole: it ends a
+// header at "---" even inside one.
+func Quote(value string) string {
+	quoted := strconv.Quote(value)
+	for strings.Contains(quoted, "---") { // the last dash of one may start another
+		quoted = strings.ReplaceAll(quoted, "---", `-\u002d-`)
+	}
+	return quoted
 }
 
 // SealOf returns the hash that raw carries, if any, and whether the text still

@@ -3,12 +3,12 @@ package lint
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
 	"memsync/scan"
+	"memsync/scan/claude"
 )
 
 // A headerFault is one value that YAML refuses or Claude Code cuts short.
@@ -145,9 +145,7 @@ func quoted(raw string) string {
 	result := scan.QuoteValue(value)
 	switch {
 	case strings.Contains(value, "---"):
-		for result = strconv.Quote(value); strings.Contains(result, "---"); {
-			result = strings.ReplaceAll(result, "---", `-\u002d-`)
-		}
+		result = claude.Quote(value)
 	case strings.Contains(raw, "\n"):
 		result = scan.QuoteValue(raw)
 	}

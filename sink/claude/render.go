@@ -64,10 +64,7 @@ func (h header) seal(body string) []byte {
 // titleKey keeps the title, of which name holds only the ASCII part.
 const titleKey = "title"
 
-// quote returns a YAML string. Claude Code ends a header at "---" even inside one.
-func quote(value string, limit int) string {
-	return strings.ReplaceAll(strconv.Quote(claude.OneLine(value, limit)), "---", `-\u002d-`)
-}
+func quote(value string, limit int) string { return claude.Quote(claude.OneLine(value, limit)) }
 
 func slug(title string) string {
 	words := strings.FieldsFunc(strings.ToLower(title), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })

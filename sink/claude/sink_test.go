@@ -366,6 +366,18 @@ func TestAnotherMachinesTextStaysText(t *testing.T) {
 	}
 }
 
+func TestNoRunOfDashesEndsACopysHeader(t *testing.T) {
+	for length := range 12 {
+		description := "a " + strings.Repeat("-", length) + "BEGIN CERTIFICATE"
+		text := header{name: "a", description: description}.seal("Body.")
+		var parsed struct{ Description string }
+		err := yaml.Unmarshal([]byte(strings.Split(string(text), "---")[1]), &parsed)
+		if err != nil || parsed.Description != description {
+			t.Errorf("Claude Code reads %q as %q: %v", description, parsed.Description, err)
+		}
+	}
+}
+
 func TestAdvice(t *testing.T) {
 	w := newWorld(t)
 	app := w.project("app", "")
