@@ -196,6 +196,18 @@ func TestWorkspaceFileMayNotLinkOut(t *testing.T) {
 	}
 }
 
+func TestOptOutAboveALostFolderHoldsThroughALink(t *testing.T) {
+	home := isolate(t)
+	writeFile(t, filepath.Join(home, "disk", "work", ".openviking", "config.json"), `{"version":1,"capture":{"enabled":false}}`)
+	if err := os.Symlink(filepath.Join(home, "disk", "work"), filepath.Join(home, "work")); err != nil {
+		t.Skip(err)
+	}
+	lost := project.Project{Path: filepath.Join(home, "work", "app")}
+	if got := configure(t, home, nil, nil).place(claudePlugin, lost).withheld; !strings.Contains(got, "opts out") {
+		t.Errorf("withheld for %q", got)
+	}
+}
+
 func FuzzPeer(f *testing.F) {
 	for _, v := range loadVectors(f).Remotes {
 		f.Add(v.Origin)

@@ -30,7 +30,7 @@ type workspace struct {
 // findWorkspace looks upward from dir. Neither home nor / is ever a root.
 func findWorkspace(dir, home string) workspace {
 	w := workspace{dir: dir}
-	dir, home = realPath(dir), realPath(home)
+	dir, home = project.RealPath(dir), project.RealPath(home)
 	checkout, _ := project.Locate(dir)
 	for ; dir != home && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if dir == checkout.Top {
@@ -45,13 +45,6 @@ func findWorkspace(dir, home string) workspace {
 		}
 	}
 	return w
-}
-
-func realPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return path
 }
 
 func (w workspace) name() string {
@@ -149,9 +142,11 @@ func (s *settings) workspaceSettings(w workspace) (workspaceSettings, error) {
 // large, or linked out of root. Of another version's file, only an opt-out counts.
 func readWorkspaceFile(path, root string) (workspaceFile, error) {
 	var file workspaceFile
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxWorkspaceFile ||
-		root != "" && !strings.HasPrefix(realPath(path), root+string(filepath.Separator)) {
-		return file, nil //nolint:nilerr // a file that is not there sets nothing
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxWorkspaceFile {
+		return file, nil
+	}
+	if _, inside := project.Within(project.RealPath(path), root); root != "" && !inside {
+		return file, nil
 	}
 	data, err := os.ReadFile(path)
 	if err == nil {
