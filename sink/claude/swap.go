@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"syscall"
 
 	"memsync/sink/safefile"
 )
@@ -29,7 +28,7 @@ func (s *swapper) close() { _ = os.RemoveAll(s.staging) } // the next batch trie
 
 func (s *swapper) swap(path string, old, text []byte) (found []byte, swapped bool, err error) {
 	found, swapped, err = s.swapVia(path, old, text)
-	if errors.Is(err, syscall.EXDEV) && s.staging != s.inner {
+	if errors.Is(err, safefile.ErrCrossDevice) && s.staging != s.inner {
 		s.close()
 		s.staging = s.inner
 		found, swapped, err = s.swapVia(path, old, text)

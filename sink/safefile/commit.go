@@ -41,7 +41,7 @@ func (b *Batch) CommitAfter(ctx context.Context, ready func() error) error {
 	inner := filepath.Join(b.root, innerStaging)
 	err := errors.Join(os.RemoveAll(b.staging), os.RemoveAll(inner))
 	if err == nil && len(b.changes) > 0 {
-		if err = b.commitVia(ctx, b.staging, ready); errors.Is(err, errCrossDevice) {
+		if err = b.commitVia(ctx, b.staging, ready); errors.Is(err, ErrCrossDevice) {
 			err = b.commitVia(ctx, inner, func() error { return nil })
 		}
 	}

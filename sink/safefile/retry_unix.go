@@ -4,7 +4,8 @@ package safefile
 
 import "syscall"
 
-const errCrossDevice = syscall.EXDEV
+// ErrCrossDevice is how a rename to another file system fails.
+const ErrCrossDevice = syscall.EXDEV
 
 // retry has nothing to wait for here: an open file can be replaced or removed.
 func retry(change func() error) error { return change() }

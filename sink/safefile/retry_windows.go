@@ -7,7 +7,8 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-const errCrossDevice = windows.ERROR_NOT_SAME_DEVICE
+// ErrCrossDevice is how a rename to another file system fails.
+const ErrCrossDevice = windows.ERROR_NOT_SAME_DEVICE
 
 // retry waits about a second for a reader or virus scanner to close the file.
 func retry(change func() error) error {
