@@ -21,6 +21,8 @@ type places struct {
 	reg  *project.Registry
 	disk claude.Disk
 	uses func() ([]claude.Use, error)
+	// byDir indexes uses, once needed.
+	byDir map[string]claude.Use
 	// routes is by project ID.
 	routes map[string]route
 	// opened lists the memory folders that this round adds to the projects folder.
@@ -137,11 +139,15 @@ func (p *places) refusal(to project.Project, root string, memory claude.Memory) 
 }
 
 func (p *places) use(dir string) (claude.Use, bool) {
-	uses, _ := p.uses() // Apply reports the error
-	if i := slices.IndexFunc(uses, func(use claude.Use) bool { return use.Dir == dir }); i >= 0 {
-		return uses[i], true
+	if p.byDir == nil {
+		p.byDir = map[string]claude.Use{}
+		uses, _ := p.uses() // Apply reports the error
+		for _, use := range uses {
+			p.byDir[use.Dir] = use
+		}
 	}
-	return claude.Use{}, false
+	use, known := p.byDir[dir]
+	return use, known
 }
 
 // open returns those of a project's memory folders that are new to Claude Code, once.
