@@ -4,16 +4,11 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/hex"
-	"fmt"
-	"path"
 	"strings"
 	"time"
-	"unicode/utf8"
 	"unsafe"
 
 	"github.com/zeebo/blake3"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"memsync/scan/project"
 )
@@ -70,8 +65,6 @@ type Hash [32]byte
 
 func (h Hash) String() string { return hex.EncodeToString(h[:]) }
 
-const byteOrderMark = "\uFEFF"
-
 // NewNote decodes, masks, parses and hashes doc. The caller settles and sets
 // the project, and must not change doc.Raw afterwards. The error, if not doc's own, is a *SkipError.
 func NewNote(folder *Folder, doc Document, masker Masker) (*Note, error) {
@@ -92,8 +85,8 @@ func NewNote(folder *Folder, doc Document, masker Masker) (*Note, error) {
 	}
 	if text, note.Masked = masker.Mask(text); note.Masked > 0 {
 		note.Raw = []byte(text)
-		if bytes.HasPrefix(doc.Raw, []byte(byteOrderMark)) {
-			note.Raw = []byte(byteOrderMark + text)
+		if bytes.HasPrefix(doc.Raw, []byte(ByteOrderMark)) {
+			note.Raw = []byte(ByteOrderMark + text)
 		}
 	}
 	note.Masked += doc.Masked
@@ -145,33 +138,8 @@ func (n *Note) fillIn(doc Document, masker Masker) {
 		n.Title = masked(doc.Title)
 	}
 	if n.Title == "" {
-		base := path.Base(n.Key)
-		n.Title = cmp.Or(firstHeading(n.Body), strings.TrimSuffix(base, path.Ext(base)))
+		n.Title = cmp.Or(firstHeading(n.Body), Stem(n.Key))
 	}
 	n.Type = cmp.Or(n.Type, doc.Type)
 	n.SessionID = cmp.Or(n.SessionID, masked(doc.SessionID))
 }
-
-// Decode returns raw as UTF-8 text without a byte-order mark, or a *SkipError
-// that names the first line that is not text.
-func Decode(raw []byte) (string, error) { return decode(string(raw)) }
-
-func decode(raw string) (string, error) {
-	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), raw)
-	if err != nil {
-		return "", &SkipError{Cause: NotUTF8, Line: 1, Reason: fmt.Sprintf("not text (%v); save it as UTF-8", err)}
-	}
-	if isText(text) {
-		return text, nil
-	}
-	number := 0
-	for line := range strings.Lines(text) {
-		if number++; !isText(line) {
-			break
-		}
-	}
-	return "", &SkipError{Cause: NotUTF8, Line: number, Reason: fmt.Sprintf("line %d is not UTF-8 text; save the file as UTF-8", number)}
-}
-
-// isText refuses NUL too: UTF-16 without a mark passes as UTF-8, and would hide secrets from the masker.
-func isText(text string) bool { return utf8.ValidString(text) && strings.IndexByte(text, 0) < 0 }

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -40,11 +39,6 @@ func (t *Tree) Close() error { return t.root.close() }
 
 // Abs returns the absolute form of a listed path.
 func (t *Tree) Abs(rel string) string { return filepath.Join(t.path, filepath.FromSlash(rel)) }
-
-// IsMarkdown reports whether a file of this name may be a note.
-func IsMarkdown(name string) bool {
-	return !strings.HasPrefix(name, ".") && strings.EqualFold(path.Ext(name), ".md")
-}
 
 // List returns the Markdown files in the tree, sorted by path, and the links
 // and unreadable folders that may hide some. Dot files are left out, and so is
@@ -115,7 +109,7 @@ func (w *walker) visit(folder dir, name, rel string, depth int) {
 }
 
 // conflictName matches the copies that Syncthing, Dropbox, Nextcloud, Seafile and Resilio leave.
-var conflictName = regexp.MustCompile(`(?i)\.sync-conflict-\d|\([^)]*(conflicted copy|case conflict|sfconflict)|_conflict-\d{8}-\d|\.conflict\d*\.md$| \(conflict[ \d-]*\)\.md$`)
+var conflictName = LazyRegexp(`(?i)\.sync-conflict-\d|\([^)]*(conflicted copy|case conflict|sfconflict)|_conflict-\d{8}-\d|\.conflict\d*\.md$| \(conflict[ \d-]*\)\.md$`)
 
 func rejection(name string, info entryInfo) error {
 	switch {
@@ -123,7 +117,7 @@ func rejection(name string, info entryInfo) error {
 		return &SkipError{Cause: Symlink, Reason: "a symlink, which is not followed; copy it here or name its target with --source"}
 	case !info.mode.IsRegular():
 		return &SkipError{Cause: NotRegular, Reason: "not a regular file"}
-	case (strings.Contains(name, "onflict") || strings.Contains(name, "ONFLICT")) && conflictName.MatchString(name):
+	case (strings.Contains(name, "onflict") || strings.Contains(name, "ONFLICT")) && conflictName().MatchString(name):
 		return &SkipError{Cause: ConflictCopy, Reason: "a conflict copy left by a sync tool; merge it into the note and delete it"}
 	}
 	return nil

@@ -25,7 +25,7 @@ func (s *survey) addUserAgents() {
 func (s *survey) addProjectAgents(start, dotClaudeDir string) {
 	for _, name := range []string{agentsName, localAgentsName} {
 		dir := dotClaudeDir + string(filepath.Separator) + name
-		if !exists(dir) {
+		if !scan.Exists(dir) {
 			continue
 		}
 		s.RareLandmarks = append(s.RareLandmarks, dir)

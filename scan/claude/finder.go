@@ -131,7 +131,7 @@ func (f *Finder) addStart(dir string) string {
 		return dir
 	}
 	root, known := f.seen.Roots[dir]
-	if filepath.IsAbs(dir) && isDir(dir) {
+	if filepath.IsAbs(dir) && scan.IsDir(dir) {
 		root = project.Root(dir)
 	} else if !known {
 		root = dir
@@ -156,7 +156,7 @@ func (s *survey) visit(start string) {
 	dir := filepath.Join(start, dotClaude)
 	if dir != s.home.Dir { // a session in the user's home finds the user's own agents there
 		s.RareLandmarks = append(s.RareLandmarks, dir)
-		if !exists(dir) {
+		if !scan.Exists(dir) {
 			return
 		}
 		s.addProjectAgents(start, dir)
@@ -171,7 +171,7 @@ func (s *survey) addSource(reg *project.Registry, use Use) {
 	if use.Name == "" {
 		folder.Kind, folder.Name, claimed = scan.ClaudeCustom, filepath.Base(use.Dir), Encode(use.Dir)
 		s.Looked = append(s.Looked, use.Dir)
-		if !exists(use.Dir) {
+		if !scan.Exists(use.Dir) {
 			s.Landmarks = append(s.Landmarks, use.Dir)
 			return
 		}

@@ -90,7 +90,7 @@ func (h Home) UserMemory() Memory { return h.configured(h.SettingsFile()) }
 func (h Home) ProjectDir(root string) string {
 	names := folderNames(root)
 	for _, name := range names {
-		if dir := filepath.Join(h.ProjectsDir(), name); len(names) > 1 && exists(dir) {
+		if dir := filepath.Join(h.ProjectsDir(), name); len(names) > 1 && scan.Exists(dir) {
 			return dir
 		}
 	}
@@ -164,9 +164,4 @@ func readSettings(file string) settings {
 		return settings{}
 	}
 	return set
-}
-
-func exists(path string) bool {
-	_, err := scan.Lstat(path)
-	return err == nil
 }

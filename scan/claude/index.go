@@ -4,10 +4,8 @@ import (
 	"bytes"
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf16"
 
@@ -28,7 +26,7 @@ const (
 	MaxIndexUnits = 25_000 // UTF-16 code units
 )
 
-var byteOrderMark = []byte("\uFEFF")
+var byteOrderMark = []byte(scan.ByteOrderMark)
 
 // A Link is a Markdown link in an index.
 type Link struct {
@@ -175,7 +173,7 @@ var inlineParser = parser.NewParser(
 const maxLinkLine = 8 << 10
 
 // spacedTarget matches a file name with a space, which Markdown refuses and a model follows all the same.
-var spacedTarget = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\]\(([^()<> ]+ [^()<>]*\.(?i:md))\)`) })
+var spacedTarget = scan.LazyRegexp(`\]\(([^()<> ]+ [^()<>]*\.(?i:md))\)`)
 
 func linksIn(line []byte, number int) []Link {
 	if !bytes.Contains(line, []byte("](")) {

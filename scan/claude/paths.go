@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"memsync/scan"
 	"memsync/scan/project"
 )
 
@@ -85,7 +86,7 @@ func claimFor(reg *project.Registry, name string, paths []string) project.Claim 
 		if reg.Around(other).ID != reg.Around(claim.Path).ID {
 			return project.Claim{Name: name, Ambiguous: true}
 		}
-		if !exists(claim.Path) {
+		if !scan.Exists(claim.Path) {
 			claim.Path = other
 		}
 	}

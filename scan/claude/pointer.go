@@ -5,7 +5,8 @@ import (
 	"path"
 	"regexp"
 	"slices"
-	"sync"
+
+	"memsync/scan"
 )
 
 // CopiesTitle is the title of the copies' index, and of the link to it.
@@ -24,10 +25,8 @@ func hookFor(topics string) string {
 	return hookLead + digest([]byte(topics), nil)[:6] + "); read it for: " + topics + "."
 }
 
-var pointerPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(\[` + CopiesTitle + `\]\(` + CopiesDir + `/` + CopiesIndexStem + `[+\d]*\.md\))?` +
-		`(` + regexp.QuoteMeta(hookLead) + `\w+\); read it for: ([^.]*)\.)(?:[.,;:]*(?:[ \t]+|$))?`)
-})
+var pointerPattern = scan.LazyRegexp(`(\[` + CopiesTitle + `\]\(` + CopiesDir + `/` + CopiesIndexStem + `[+\d]*\.md\))?` +
+	`(` + regexp.QuoteMeta(hookLead) + `\w+\); read it for: ([^.]*)\.)(?:[.,;:]*(?:[ \t]+|$))?`)
 
 // WithPointer returns index with pointer as its first line, below any
 // frontmatter, in place of an earlier one. Where a line that is not memsync's

@@ -80,7 +80,7 @@ func (s *survey) subfolders(dir, inside string) []string {
 		case entry.IsDir():
 			names = append(names, entry.Name())
 		case entry.Type() == fs.ModeSymlink:
-			if hidden := filepath.Join(dir, entry.Name(), inside); isDir(hidden) {
+			if hidden := filepath.Join(dir, entry.Name(), inside); scan.IsDir(hidden) {
 				s.linked(hidden)
 			}
 		}
@@ -173,9 +173,4 @@ func (s *survey) finish() []Use {
 			})
 	}
 	return s.uses
-}
-
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }

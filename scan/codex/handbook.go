@@ -8,7 +8,7 @@ import (
 	"memsync/scan"
 )
 
-var groupTitle = lazy(`(?i)^\**task[ _-]?group\b\**[\s\d]*[:：.–—-]?\**\s*`)
+var groupTitle = scan.LazyRegexp(`(?i)^\**task[ _-]?group\b\**[\s\d]*[:：.–—-]?\**\s*`)
 
 func isGroupTitle(title string) bool { return groupTitle().MatchString(title) }
 
@@ -39,12 +39,12 @@ func (r *reader) handbook(tree *scan.Tree, file scan.Document) ([]scan.Document,
 			return nil, nil
 		}
 		if basis.namesProjects() {
-			file.Claim = evidence.claim(basis, stem(handbookFile))
+			file.Claim = evidence.claim(basis, scan.Stem(handbookFile))
 		}
 		return []scan.Document{file}, nil
 	}
 	var docs []scan.Document
-	cutter := cutter{file: file, dir: stem(handbookFile), seen: map[string]int{}}
+	cutter := cutter{file: file, dir: scan.Stem(handbookFile), seen: map[string]int{}}
 	for _, group := range groups {
 		basis := evidence.basis(group.Text)
 		if !group.hasContent() || basis.onlyImports() {

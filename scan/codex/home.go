@@ -13,6 +13,8 @@ import (
 	"path/filepath"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"memsync/scan"
 )
 
 // A Home is Codex's folder, by its absolute path. It need not exist.
@@ -86,7 +88,7 @@ func (h Home) Settings() (Settings, error) {
 			DualWrite *bool `toml:"dual_write"`
 		}
 	}
-	if err := toml.Unmarshal(bytes.TrimPrefix(raw, []byte(byteOrderMark)), &config); err != nil {
+	if err := toml.Unmarshal(bytes.TrimPrefix(raw, []byte(scan.ByteOrderMark)), &config); err != nil {
 		// The library's message may quote the file, which can hold keys.
 		where := "it"
 		if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {

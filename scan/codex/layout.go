@@ -21,8 +21,6 @@ const (
 	summaryFile    = "memory_summary.md"
 )
 
-const byteOrderMark = "\uFEFF"
-
 // MaxHandbookBytes limits a MEMORY.md that has task groups.
 const MaxHandbookBytes = 16 << 20
 

@@ -2,7 +2,6 @@ package codex
 
 import (
 	"cmp"
-	"path"
 	"strings"
 	"time"
 
@@ -18,7 +17,7 @@ type rollout struct {
 	header, body string
 }
 
-var headerLine = lazy(`^([A-Za-z_]+):[ \t]*(.*?)\s*$`)
+var headerLine = scan.LazyRegexp(`^([A-Za-z_]+):[ \t]*(.*?)\s*$`)
 
 func parseRollout(text string) rollout {
 	parsed := rollout{body: text}
@@ -59,7 +58,7 @@ func (r *reader) rollout(file scan.Document) ([]scan.Document, error) {
 	}
 	file.Title, file.Type, file.SessionID, file.Expires = r.title(parsed.body, file.Key), "project", parsed.thread, true
 	file.Err = Section{Line: 1, Text: text}.Problem()
-	name, _ := r.masker.Mask(cmp.Or(parsed.thread, stem(file.Key)))
+	name, _ := r.masker.Mask(cmp.Or(parsed.thread, scan.Stem(file.Key)))
 	if parsed.thread != "" {
 		file.Key = rolloutDir + "/" + slug(name) + ".md"
 	}
@@ -78,7 +77,7 @@ func (r *reader) rollout(file scan.Document) ([]scan.Document, error) {
 }
 
 // stamp matches the time that starts a file's name. In a rollout's, four random characters follow.
-var stamp = lazy(`^\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-`)
+var stamp = scan.LazyRegexp(`^\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-`)
 
 // title returns the words of a file's name, or nothing when the text opens
 // with a heading, which is better.
@@ -86,12 +85,10 @@ func (r *reader) title(text, rel string) string {
 	if level, _ := heading(strings.TrimSpace(text)); level > 0 {
 		return ""
 	}
-	name, _ := r.masker.Mask(stem(rel))
+	name, _ := r.masker.Mask(scan.Stem(rel))
 	words := stamp().ReplaceAllString(name, "")
 	if random, rest, ok := strings.Cut(words, "-"); ok && words != name && len(random) == 4 && RoleOf(rel) == Rollout {
 		words = rest
 	}
 	return strings.NewReplacer("-", " ", "_", " ").Replace(words)
 }
-
-func stem(rel string) string { return strings.TrimSuffix(path.Base(rel), path.Ext(rel)) }

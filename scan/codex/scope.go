@@ -39,10 +39,10 @@ func newEvidence(tree *scan.Tree, imported map[string]bool) *evidence {
 }
 
 var (
-	citedFile     = lazy(`rollout_summaries[/\\]([^\s/\\()<>*]+\.md)|\b(\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-[^\s/\\()]+\.md) \(`)
-	citedThread   = lazy(`\bthread_id=([\w-]+)`)
-	citedCwd      = lazy(`\bcwd=(.*?)(?:[,;] *\w+=|\)?\s*$)`)
-	appliesToLine = lazy(`(?i)^[\s*-]*applies_to\**:\**(.*?)(?:reuse_rule\b|\s*$)`)
+	citedFile     = scan.LazyRegexp(`rollout_summaries[/\\]([^\s/\\()<>*]+\.md)|\b(\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-[^\s/\\()]+\.md) \(`)
+	citedThread   = scan.LazyRegexp(`\bthread_id=([\w-]+)`)
+	citedCwd      = scan.LazyRegexp(`\bcwd=(.*?)(?:[,;] *\w+=|\)?\s*$)`)
+	appliesToLine = scan.LazyRegexp(`(?i)^[\s*-]*applies_to\**:\**(.*?)(?:reuse_rule\b|\s*$)`)
 )
 
 func submatch(match []string) string {
@@ -134,8 +134,8 @@ func unknownProject(maskedTitle string) project.Claim {
 const pathStart = `/|~[/\\]|\$HOME\b|[A-Za-z]:[/\\]|\\\\`
 
 var (
-	absolute    = lazy(`^(?:` + pathStart + `)`)
-	pathInProse = lazy("(?:^|[\\s,;=|(`'\"])((?:" + pathStart + `)\S)`)
+	absolute    = scan.LazyRegexp(`^(?:` + pathStart + `)`)
+	pathInProse = scan.LazyRegexp("(?:^|[\\s,;=|(`'\"])((?:" + pathStart + `)\S)`)
 )
 
 // pathsIn returns the directories named in a model's prose, and "" for each
@@ -155,7 +155,7 @@ func pathsIn(prose string, known []string) []string {
 		found := ""
 		for n := min(len(words), maxWords); n > 0 && found == ""; n-- {
 			candidate := cleanPath(strings.TrimRight(strings.Join(words[:n], " "), ",."))
-			if len(words) == 1 || slices.Contains(known, candidate) || isDir(candidate) {
+			if len(words) == 1 || slices.Contains(known, candidate) || scan.IsDir(candidate) {
 				found = candidate
 			}
 		}

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
-	"sync"
 	"unicode"
 
 	"memsync/scan"
@@ -51,7 +49,7 @@ func textOf(raw []byte) string {
 	if text, err := scan.Decode(raw); err == nil {
 		return text
 	}
-	return strings.TrimPrefix(string(raw), byteOrderMark)
+	return strings.TrimPrefix(string(raw), scan.ByteOrderMark)
 }
 
 func heading(line string) (level int, title string) {
@@ -60,10 +58,6 @@ func heading(line string) (level int, title string) {
 		return 0, ""
 	}
 	return len(line) - len(rest), strings.TrimSpace(rest)
-}
-
-func lazy(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
 // splittable returns a file's text with its private spans already masked: once

@@ -83,7 +83,7 @@ func sameFile(a, b string) bool {
 // passed for a root would have its notes made user-wide.
 func looksLikeRoot(dir string) bool {
 	for _, rel := range []string{rolloutDir, adHocExtension, ImportExtension, OwnExtension} {
-		if isDir(filepath.Join(dir, rel)) {
+		if scan.IsDir(filepath.Join(dir, rel)) {
 			return true
 		}
 	}
@@ -97,11 +97,6 @@ func looksLikeRoot(dir string) bool {
 	}
 	doc, err := tree.Read(summaryFile, scan.MaxNoteBytes)
 	return err == nil && slices.ContainsFunc(splitSummary(textOf(doc.Raw)), func(s Section) bool { return isIndexTitle(s.Title) })
-}
-
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }
 
 func (s *source) Folder() scan.Folder {

@@ -141,7 +141,7 @@ var wholeOutline = map[string]string{
 func TestEveryKindOfFileHoweverItIsSaved(t *testing.T) {
 	for name, save := range map[string]func(string) string{
 		"memories":    func(text string) string { return text },
-		"memories_v2": func(text string) string { return byteOrderMark + strings.ReplaceAll(text, "\n", "\r\n") },
+		"memories_v2": func(text string) string { return scan.ByteOrderMark + strings.ReplaceAll(text, "\n", "\r\n") },
 	} {
 		home, files := homeWith(t), slices.Clone(wholeRoot)
 		for i := 1; i < len(files); i += 2 {

@@ -22,7 +22,7 @@ var projectShapes = []struct {
 }
 
 func hasLine(pattern string) func(string) bool {
-	compiled := lazy(`(?im)^[+-]?(?:` + pattern + `)`)
+	compiled := scan.LazyRegexp(`(?im)^[+-]?(?:` + pattern + `)`)
 	return func(text string) bool { return compiled().MatchString(text) }
 }
 

@@ -21,7 +21,7 @@ func TestACopyOfCodexsFilesIsNeverUserWide(t *testing.T) {
 		{"memory_summary.old.md", summaryText, "memory_summary.md"},
 		{"skills/async/SKILL.md", "# TaskGroup usage\n\nthread_id: the worker's number\n\n## What is in memory dumps\n", ""},
 	} {
-		for _, text := range []string{test.text, byteOrderMark + strings.ReplaceAll(test.text, "\n", "\r\n")} {
+		for _, text := range []string{test.text, scan.ByteOrderMark + strings.ReplaceAll(test.text, "\n", "\r\n")} {
 			err := documents(t, homeWith(t, "memories/"+test.name, text))[0].Err
 			skip, skipped := errors.AsType[*scan.SkipError](err)
 			if skipped != (test.copyOf != "") || skipped && !strings.Contains(skip.Reason, test.copyOf) {

@@ -9,9 +9,9 @@ import (
 )
 
 var (
-	indexTitle = lazy(`(?i)^\W*(what(.?s| is) in memory|older memory topics)`)
+	indexTitle = scan.LazyRegexp(`(?i)^\W*(what(.?s| is) in memory|older memory topics)`)
 	// indexEntry finds the index's lines under a heading of the model's own.
-	indexEntry = lazy(`(?im)\bcwd=|\bthread_id=|rollout_summaries/|^\s*- (desc|learnings):`)
+	indexEntry = scan.LazyRegexp(`(?im)\bcwd=|\bthread_id=|rollout_summaries/|^\s*- (desc|learnings):`)
 )
 
 func isIndexTitle(title string) bool { return indexTitle().MatchString(title) }

@@ -220,7 +220,7 @@ func (f *file) offer(s *source, text string) bool {
 		original = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
 	case bytes.HasPrefix(s.raw, []byte("\xfe\xff")):
 		original = unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
-	case bytes.HasPrefix(s.raw, []byte("\uFEFF")):
+	case bytes.HasPrefix(s.raw, []byte(scan.ByteOrderMark)):
 		original = unicode.UTF8BOM
 	default:
 		original = encoding.Nop

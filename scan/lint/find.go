@@ -141,10 +141,7 @@ func (c Checker) memoryAround(path string) (Folder, bool) {
 	return Folder{}, false
 }
 
-func exists(dir, name string) bool {
-	_, err := os.Lstat(filepath.Join(dir, name))
-	return err == nil
-}
+func exists(dir, name string) bool { return scan.Exists(filepath.Join(dir, name)) }
 
 func hasMemoryName(dir string) bool {
 	return slices.Contains([]string{"memory", "memories", "memories_v2"}, strings.ToLower(filepath.Base(dir))) ||

@@ -10,6 +10,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"memsync/scan"
 	"memsync/scan/claude"
 )
 
@@ -83,8 +84,7 @@ func (f *file) checkCoverage(files []*file, links []claude.Link) {
 		}
 		missing = append(missing, note)
 		if utf8.ValidString(note.rel) && len(f.Masker.Find(note.rel)) == 0 {
-			stem := strings.TrimSuffix(path.Base(note.rel), path.Ext(note.rel))
-			lines[note] = claude.IndexLine(note.rel, cmp.Or(note.name, stem), note.description)
+			lines[note] = claude.IndexLine(note.rel, cmp.Or(note.name, scan.Stem(note.rel)), note.description)
 			added = append(added, lines[note])
 		}
 	}

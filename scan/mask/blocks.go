@@ -1,6 +1,10 @@
 package mask
 
-import "strings"
+import (
+	"strings"
+
+	"memsync/scan"
+)
 
 // Private is the kind of a span that the user put between <private> tags.
 const Private = "private"
@@ -45,8 +49,8 @@ func (s *search) privateSpan(start, _ int) {
 func isDash(b byte) bool { return b == '-' }
 
 var (
-	keyBegins = lazily(`(?i)-{3,5} ?BEGIN[ A-Z0-9]{1,40}$`)
-	keyArmour = lazily(`(?i)-{3,5} ?(BEGIN|END)[ A-Z0-9]{1,40}KEY(?: BLOCK)? ?-{3,5}`)
+	keyBegins = scan.LazyRegexp(`(?i)-{3,5} ?BEGIN[ A-Z0-9]{1,40}$`)
+	keyArmour = scan.LazyRegexp(`(?i)-{3,5} ?(BEGIN|END)[ A-Z0-9]{1,40}KEY(?: BLOCK)? ?-{3,5}`)
 )
 
 // privateKey masks a PEM, OpenSSH or PGP private key with its armour.

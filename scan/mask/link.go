@@ -1,6 +1,10 @@
 package mask
 
-import "strings"
+import (
+	"strings"
+
+	"memsync/scan"
+)
 
 // A link is how a value is joined to its label.
 type link int
@@ -43,7 +47,7 @@ var (
 		"- ", "— ", "– ", "就是", "是", "为", "為", "改成了", "改成", "改为", "已改为", "修改为", "设置为", "设为", "重置为", "更新为",
 		"は", "が", "を", "는", "은",
 	}
-	valueField = lazily(`^["']?,?\s{1,40}["']?value["']? ?[:=]`)
+	valueField = scan.LazyRegexp(`^["']?,?\s{1,40}["']?value["']? ?[:=]`)
 )
 
 // readLink reads what joins a label to its value at i, and returns where the value may start.

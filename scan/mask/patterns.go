@@ -4,7 +4,8 @@ import (
 	"iter"
 	"regexp"
 	"strings"
-	"sync"
+
+	"memsync/scan"
 )
 
 // tokenPrefixes yields the best-known prefixes with their kinds. Their tokens
@@ -56,10 +57,6 @@ type lineRule struct {
 	regexp func() *regexp.Regexp
 }
 
-func lazily(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
 const (
 	// argument is one word of a shell command.
 	argument = `(?:\x60([^\x60\s]+)\x60|"([^"\n]+)"|'([^'\n]+)'|([^\s"'\x60\-\x{2000}-\x{ffff}][^\s"'\x60\x{2000}-\x{ffff}]*))`
@@ -68,26 +65,26 @@ const (
 )
 
 var lineRules = [...]lineRule{
-	{"password", "curl ", " -", word, lazily(`\bcurl` + options + ` (?:-[a-zA-Z]*u ?|--(?:proxy-)?user[ =])["']?[^\s:"']*:([^\s"'\x60]+)`)},
-	{"password", "mysql,mariadb", " -p", word, lazily(`\b(?:mysql|mariadb)[a-z-]*` + options + ` -p` + argument)},
-	{"password", "sshpass", " -p", word, lazily(`\bsshpass +-p ?` + argument)},
-	{"password", "redis-cli", " -a", word, lazily(`\bredis-cli` + options + ` -a ` + argument)},
-	{"password", "login ,mongo", " -p ", word, lazily(`\b(?:(?:docker|podman|registry|az|oc|cf) login|mongo(?:sh|dump|restore|export|import)?)` + options + ` -p ` + argument)},
-	{"password", "sqlcmd", " -P", word, lazily(`\bsqlcmd` + options + ` -P ?` + argument)},
-	{"password", "ldap", " -w ", word, lazily(`\bldap[a-z]+` + options + ` -w ` + argument)},
-	{"password", "htpasswd -", "b", mixed, lazily(`\bhtpasswd -(?:(?:\w*n\w*b|\w*b\w*n)\w*|\w*b\w* \S+) \S+ ` + argument)},
-	{"password", "sqlplus,expdp,impdp", "/", word, lazily(`\b(?:sqlplus|expdp|impdp)(?: -\w+)* ["']?\w+/([^\s@/"'\x60]+)`)},
-	{"secret", "secret set ", " -", word, lazily(`\bgh secret set` + options + ` (?:-b ?|--body[ =])` + argument)},
-	{"password", "auth=,auth =,auth(,login(,credential(,credentials(", ",", mixed, lazily(`(?i)(?:auth|login|credentials?)(?: ?= ?)?\((?:"[^"]*"|'[^']*'|[\w.]+), ?(?:"([^"\s]+)"|'([^'\s]+)')\)`)},
-	{"password", ":543,:643,:*:", "", word, lazily(`(?:^|[\s"'\x60])[\w.*-]+:(?:[56]43\d|\*):[\w*-]+:[\w.*@-]+:([^\s"'\x60]+)`)}, // .pgpass
-	{"password", "echo ", "|", word, lazily(`\becho (?:-n )?` + argument + ` *\| *(?:sudo -S|[^|\n]{0,200}--password-stdin)`)},
-	{"password", "identified ", "'", word, lazily(`(?i)\bidentified (?:with \w+ )?by '([^'\n]+)'`)},
-	{"password", "@tcp(", "", word, lazily(`\w:([^\s:"'\x60]+)@tcp\(`)},
-	{"password", "login ,log in ,sign in ", " with ", mixed, lazily(`(?i)\b(?:log ?in|sign in) (?:\S+ ){0,3}with \x60?[\w.@+-]+\x60?(?: ?/ ?|:)\x60?([^\s\x60/]*[^\s\x60/.,)])(?:[.,)\x60]|\s|$)`)},
-	{"password", "password from ", " to ", mixed, lazily(`(?i)password from ` + argument + ` to `)},
-	{"aws-secret-key", "akia", "", random, lazily(`AKIA[A-Z0-9]{16}[^A-Za-z0-9]{1,8}?([A-Za-z0-9/+]{40})(?:[^A-Za-z0-9/+]|$)`)},
-	{"webhook", "hooks.slack.com/,/api/webhooks/,/bot/v2/hook/", "", mixed, lazily(`(?:hooks\.slack\.com/\w+/|/api/webhooks/\d+/|/bot/v2/hook/)([\w/-]{20,})`)},
-	{"token", ":aa", "", random, lazily(`(\d{8,12}:AA[\w-]{30,})`)}, // a Telegram bot
+	{"password", "curl ", " -", word, scan.LazyRegexp(`\bcurl` + options + ` (?:-[a-zA-Z]*u ?|--(?:proxy-)?user[ =])["']?[^\s:"']*:([^\s"'\x60]+)`)},
+	{"password", "mysql,mariadb", " -p", word, scan.LazyRegexp(`\b(?:mysql|mariadb)[a-z-]*` + options + ` -p` + argument)},
+	{"password", "sshpass", " -p", word, scan.LazyRegexp(`\bsshpass +-p ?` + argument)},
+	{"password", "redis-cli", " -a", word, scan.LazyRegexp(`\bredis-cli` + options + ` -a ` + argument)},
+	{"password", "login ,mongo", " -p ", word, scan.LazyRegexp(`\b(?:(?:docker|podman|registry|az|oc|cf) login|mongo(?:sh|dump|restore|export|import)?)` + options + ` -p ` + argument)},
+	{"password", "sqlcmd", " -P", word, scan.LazyRegexp(`\bsqlcmd` + options + ` -P ?` + argument)},
+	{"password", "ldap", " -w ", word, scan.LazyRegexp(`\bldap[a-z]+` + options + ` -w ` + argument)},
+	{"password", "htpasswd -", "b", mixed, scan.LazyRegexp(`\bhtpasswd -(?:(?:\w*n\w*b|\w*b\w*n)\w*|\w*b\w* \S+) \S+ ` + argument)},
+	{"password", "sqlplus,expdp,impdp", "/", word, scan.LazyRegexp(`\b(?:sqlplus|expdp|impdp)(?: -\w+)* ["']?\w+/([^\s@/"'\x60]+)`)},
+	{"secret", "secret set ", " -", word, scan.LazyRegexp(`\bgh secret set` + options + ` (?:-b ?|--body[ =])` + argument)},
+	{"password", "auth=,auth =,auth(,login(,credential(,credentials(", ",", mixed, scan.LazyRegexp(`(?i)(?:auth|login|credentials?)(?: ?= ?)?\((?:"[^"]*"|'[^']*'|[\w.]+), ?(?:"([^"\s]+)"|'([^'\s]+)')\)`)},
+	{"password", ":543,:643,:*:", "", word, scan.LazyRegexp(`(?:^|[\s"'\x60])[\w.*-]+:(?:[56]43\d|\*):[\w*-]+:[\w.*@-]+:([^\s"'\x60]+)`)}, // .pgpass
+	{"password", "echo ", "|", word, scan.LazyRegexp(`\becho (?:-n )?` + argument + ` *\| *(?:sudo -S|[^|\n]{0,200}--password-stdin)`)},
+	{"password", "identified ", "'", word, scan.LazyRegexp(`(?i)\bidentified (?:with \w+ )?by '([^'\n]+)'`)},
+	{"password", "@tcp(", "", word, scan.LazyRegexp(`\w:([^\s:"'\x60]+)@tcp\(`)},
+	{"password", "login ,log in ,sign in ", " with ", mixed, scan.LazyRegexp(`(?i)\b(?:log ?in|sign in) (?:\S+ ){0,3}with \x60?[\w.@+-]+\x60?(?: ?/ ?|:)\x60?([^\s\x60/]*[^\s\x60/.,)])(?:[.,)\x60]|\s|$)`)},
+	{"password", "password from ", " to ", mixed, scan.LazyRegexp(`(?i)password from ` + argument + ` to `)},
+	{"aws-secret-key", "akia", "", random, scan.LazyRegexp(`AKIA[A-Z0-9]{16}[^A-Za-z0-9]{1,8}?([A-Za-z0-9/+]{40})(?:[^A-Za-z0-9/+]|$)`)},
+	{"webhook", "hooks.slack.com/,/api/webhooks/,/bot/v2/hook/", "", mixed, scan.LazyRegexp(`(?:hooks\.slack\.com/\w+/|/api/webhooks/\d+/|/bot/v2/hook/)([\w/-]{20,})`)},
+	{"token", ":aa", "", random, scan.LazyRegexp(`(\d{8,12}:AA[\w-]{30,})`)}, // a Telegram bot
 }
 
 // matchLine tries a rule on the line that holds the keyword at i.

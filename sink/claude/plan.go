@@ -1,7 +1,6 @@
 package claude
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -232,7 +231,7 @@ func (p *plan) settle(plain string, text []byte) (edits []edit, holder string, e
 
 // describe returns the index line for a note, or "" if its name holds a secret.
 func describe(rel string, raw []byte, masker scan.Masker) string {
-	text := string(bytes.TrimPrefix(raw, []byte("\uFEFF")))
+	text := strings.TrimPrefix(string(raw), scan.ByteOrderMark)
 	fields, _ := scan.SplitFrontmatter(text)
 	if !claude.IsCopy(raw) {
 		if _, secrets := masker.Mask(rel); secrets > 0 {
@@ -244,8 +243,7 @@ func describe(rel string, raw []byte, masker scan.Masker) string {
 			fields[i].Value, _ = masker.Mask(fields[i].Value)
 		}
 	}
-	stem := strings.TrimSuffix(path.Base(rel), path.Ext(rel))
-	return claude.IndexLine(rel, cmp.Or(valueOf(fields, titleKey), valueOf(fields, "name"), stem), valueOf(fields, "description"))
+	return claude.IndexLine(rel, cmp.Or(valueOf(fields, titleKey), valueOf(fields, "name"), scan.Stem(rel)), valueOf(fields, "description"))
 }
 
 func valueOf(fields []scan.Field, key string) string {

@@ -70,7 +70,8 @@ func parseExclusions(list string) exclusions {
 	var all exclusions
 	for glob := range strings.SplitSeq(list, ",") {
 		if glob = strings.TrimSpace(glob); glob != "" {
-			quoted := regexp.QuoteMeta(strings.ToValidUTF8(slashed(expandHome(glob)), "?"))
+			glob, _ = scan.ExpandHome(glob) // the settings were found, so there is a home
+			quoted := regexp.QuoteMeta(strings.ToValidUTF8(slashed(glob), "?"))
 			all = append(all, regexp.MustCompile("^"+wildcards.Replace(quoted)+"$"))
 		}
 	}

@@ -56,15 +56,7 @@ func dataDir() (string, error) {
 	}
 	dir := filepath.Join(home, ".claude-mem")
 	usual, _ := readSettings(dir) // loadSettings meets the error again, if it matters
-	return expandHome(cmp.Or(usual.get(dataDirKey), dir)), nil
-}
-
-func expandHome(path string) string {
-	home, err := os.UserHomeDir()
-	if first, _, _ := strings.Cut(filepath.ToSlash(path), "/"); err != nil || first != "~" {
-		return path
-	}
-	return home + path[1:]
+	return scan.ExpandHome(cmp.Or(usual.get(dataDirKey), dir))
 }
 
 func readSettings(dir string) (settings, error) {

@@ -111,8 +111,12 @@ func TestNotesWaitUntilTheirProjectHasAPlace(t *testing.T) {
 		}
 		return mark
 	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		t.Fatal(err)
+	}
 	for _, r.project = range []project.Project{
-		projectAt(expandHome("~/private")), projectAt(expandHome("~/private/a/b")), projectAt("/code/tmp-1"), projectAt("/code/(x)"),
+		projectAt(home + "/private"), projectAt(home + "/private/a/b"), projectAt("/code/tmp-1"), projectAt("/code/(x)"),
 		{ID: "git:example.com/me/app", Name: "app", Remote: "example.com/me/app"},
 	} {
 		r.apply(sink.Waiting, r.put("a.md", "one"))

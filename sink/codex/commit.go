@@ -96,6 +96,7 @@ func (d *draft) dropRoot(ctx context.Context) error {
 	return d.receipts.forgetNewRoot(ctx)
 }
 
+// exists takes what cannot be looked at to be there, so that nothing is tidied away on a guess.
 func exists(path string) bool {
 	_, err := os.Lstat(path)
 	return !errors.Is(err, fs.ErrNotExist)

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"memsync/scan"
 )
 
 // A filter is one of the user's capture rules: s/pattern/text/flags
@@ -93,7 +95,7 @@ func cutField(s string, delimiter rune) (field, rest string, closed bool) {
 	return read.String(), "", false
 }
 
-var patternToken = lazyRegexp(`(?s)\\u[[:xdigit:]]{4}|\\u\{[[:xdigit:]]+\}|\\[pP]\{(?:Script|sc)=|\\.|\[\^?\]|.`)
+var patternToken = scan.LazyRegexp(`(?s)\\u[[:xdigit:]]{4}|\\u\{[[:xdigit:]]+\}|\\[pP]\{(?:Script|sc)=|\\.|\[\^?\]|.`)
 
 // goPattern respells what JavaScript reads differently from Go, so that a
 // rule which compiles does not quietly miss what the plugins would catch.
@@ -174,7 +176,7 @@ func (f filter) substitute(s string) string {
 	return result.String() + s[end:]
 }
 
-var replacementToken = lazyRegexp("\\$(?:[$&`']|[0-9]{1,2}|<[^>]*>)")
+var replacementToken = scan.LazyRegexp("\\$(?:[$&`']|[0-9]{1,2}|<[^>]*>)")
 
 // expand fills in the replacement for one match, by JavaScript's rules.
 func (f filter) expand(s string, match []int) string {

@@ -6,14 +6,16 @@ import (
 	"encoding/json"
 	"strings"
 	"unicode/utf16"
+
+	"memsync/scan"
 )
 
 const maxCleanPeer = 100
 
 var (
-	validID          = lazyRegexp(`^[A-Za-z0-9_.-]*@?[A-Za-z0-9_.-]*$`)
-	outsideID        = lazyRegexp(`[^A-Za-z0-9_.@]+`)
-	templateVariable = lazyRegexp(`\{[^{}]*\}`)
+	validID          = scan.LazyRegexp(`^[A-Za-z0-9_.-]*@?[A-Za-z0-9_.-]*$`)
+	outsideID        = scan.LazyRegexp(`[^A-Za-z0-9_.@]+`)
+	templateVariable = scan.LazyRegexp(`\{[^{}]*\}`)
 )
 
 // isID reports whether the server takes id as a user or a peer.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -58,13 +57,13 @@ func (s *settings) place(p plugin, of project.Project) *place {
 		w = findWorkspace(of.Path, s.home)
 	}
 	local, err := s.workspaceSettings(w)
-	if info, statErr := os.Stat(of.Path); statErr != nil || !info.IsDir() {
+	if !scan.IsDir(of.Path) {
 		// The workspace above a lost folder may still opt out, but may be another project.
-		above := local
+		above, aboveErr := local, err
 		result.gone, w = of.Path != "", rememberedWorkspace(of)
-		local, statErr = s.workspaceSettings(w)
+		local, err = s.workspaceSettings(w)
 		local.add(workspaceSettings{Capture: above.Capture, Bypass: above.Bypass})
-		err = cmp.Or(err, statErr)
+		err = cmp.Or(aboveErr, err)
 	}
 	result.peer = s.peer(p, of, w, local)
 	result.bypass = slices.Concat(result.bypass, local.Bypass.Patterns)

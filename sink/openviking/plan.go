@@ -2,7 +2,6 @@ package openviking
 
 import (
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 	"unicode"
@@ -113,8 +112,7 @@ func (j *job) compose(note *scan.Note, bypass list, filters []filter) {
 		j.waiting = "its session matches one of OpenViking's bypass patterns"
 		return
 	}
-	base := path.Base(note.Key)
-	parts := []string{strings.TrimSuffix(base, path.Ext(base)), note.Title, note.Description, strings.TrimSpace(note.Body)}
+	parts := []string{scan.Stem(note.Key), note.Title, note.Description, strings.TrimSpace(note.Body)}
 	if rule := applyFilters(filters, parts); rule > 0 {
 		j.waiting = fmt.Sprintf("OpenViking's capture filter %d drops it", rule)
 		return
@@ -150,7 +148,7 @@ func idIn(name string) string {
 }
 
 // The server takes this comment out of a text, as its own metadata.
-var fieldsComment = lazyRegexp(`<(!--\s*MEMORY_FIELDS)`)
+var fieldsComment = scan.LazyRegexp(`<(!--\s*MEMORY_FIELDS)`)
 
 // render leads with the title and description, since recall may keep only the
 // first 400 characters. The rest of the frontmatter would blur the embedding.

@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
-	"sync"
 
 	"golang.org/x/net/idna"
+
+	"memsync/scan"
 )
 
 // The plugins read a git remote differently from git, and so from package
@@ -50,14 +50,10 @@ func before(s, characters string) string {
 }
 
 var (
-	drivePath = lazyRegexp(`^[A-Za-z]:[\\/]`)
-	scpRemote = lazyRegexp(`^(?:[^@/\\]+@)?([^:/\\]+):([^/].*)$`)
-	urlRemote = lazyRegexp(`^([A-Za-z][A-Za-z0-9+.-]*)://(?:[^/]*@)?(\[[^\]/]+\]|[^/:@\s]+)(?::[0-9]*)?(/.*)?$`)
+	drivePath = scan.LazyRegexp(`^[A-Za-z]:[\\/]`)
+	scpRemote = scan.LazyRegexp(`^(?:[^@/\\]+@)?([^:/\\]+):([^/].*)$`)
+	urlRemote = scan.LazyRegexp(`^([A-Za-z][A-Za-z0-9+.-]*)://(?:[^/]*@)?(\[[^\]/]+\]|[^/:@\s]+)(?::[0-9]*)?(/.*)?$`)
 )
-
-func lazyRegexp(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
 
 // normalizeRemote returns "host/path" in lower case, or "" for a local path.
 func normalizeRemote(remote string) string {

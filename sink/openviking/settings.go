@@ -136,9 +136,7 @@ func (s *settings) path(variable, name string) string {
 	if path == "" {
 		return filepath.Join(s.home, ".openviking", name)
 	}
-	if path == "~" || strings.HasPrefix(path, "~/") {
-		return filepath.Join(s.home, path[1:])
-	}
+	path, _ = scan.ExpandHome(path) // there is a home
 	return path
 }
 

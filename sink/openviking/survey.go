@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"memsync/scan"
 	"memsync/scan/parallel"
 	"memsync/sink"
 	"memsync/sink/internal/httpjson"
@@ -107,7 +108,7 @@ func (c *client) compare(ctx context.Context, jobs []*job) error {
 	})
 }
 
-var resourceURI = lazyRegexp(`viking://resources/[^\s()\[\]]*`)
+var resourceURI = scan.LazyRegexp(`viking://resources/[^\s()\[\]]*`)
 
 // sameText allows for the server's rewriting. It trims the ends, and turns a
 // resource's URI into a link around the words beside it.

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"memsync/scan"
 	"memsync/scan/project"
 )
 
@@ -65,7 +66,7 @@ func (w workspace) identity() string {
 	return "path"
 }
 
-var outsideFileLabel = lazyRegexp(`[^A-Za-z0-9._-]+`)
+var outsideFileLabel = scan.LazyRegexp(`[^A-Za-z0-9._-]+`)
 
 // machineFile returns the name of the workspace's file in ~/.openviking/workspaces.
 func (w workspace) machineFile() string {

@@ -68,7 +68,7 @@ func (s *Sink) Check(context.Context) error { return cmp.Or(s.checkMounted(nil),
 func (s *Sink) marker() string { return filepath.Join(s.share, layout.MarkerDir) }
 
 func (s *Sink) placeMarker() error {
-	if err := safefile.MakeDir(s.marker()); err != nil || s.Receipt == "" || exists(s.Receipt) {
+	if err := safefile.MakeDir(s.marker()); err != nil || s.Receipt == "" || scan.Exists(s.Receipt) {
 		return err
 	}
 	return safefile.Write(s.Receipt, []byte(s.share+"\n"))
@@ -76,8 +76,8 @@ func (s *Sink) placeMarker() error {
 
 // checkMounted refuses to start afresh where notes were delivered before.
 func (s *Sink) checkMounted(changes []sink.Change) error {
-	joined := exists(s.Receipt) || slices.ContainsFunc(changes, func(c sink.Change) bool { return c.LastMark != "" })
-	if !joined || exists(s.marker()) {
+	joined := scan.Exists(s.Receipt) || slices.ContainsFunc(changes, func(c sink.Change) bool { return c.LastMark != "" })
+	if !joined || scan.Exists(s.marker()) {
 		return nil
 	}
 	if machines, err := layout.MachineDirs(s.share); err != nil || len(machines) > 0 {

@@ -53,7 +53,7 @@ func (g *Git) withIndex(ctx context.Context, name, dir string, calls ...call) (o
 func (g *Git) checkOut(ctx context.Context, entry treeEntry, durable bool) error {
 	name := string(entry.Name)
 	dir, readTree := filepath.Join(g.share, name), call{args: []string{"read-tree", "--reset", "-u", entry.Object}}
-	if exists(dir) && exists(g.index(name)) {
+	if scan.Exists(dir) && scan.Exists(g.index(name)) {
 		_, err := g.withIndex(ctx, name, dir, readTree)
 		return err
 	}
@@ -78,11 +78,6 @@ func (g *Git) checkOut(ctx context.Context, entry treeEntry, durable bool) error
 	return os.Rename(fresh, dir)
 }
 
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
-
 // recoverOwn takes this machine's folder from the remote when the clone has none.
 func (g *Git) recoverOwn(ctx context.Context, r *record) error {
 	own := r.folderOf(g.id.Machine)
@@ -104,7 +99,7 @@ func (g *Git) checkOutOthers(ctx context.Context) error {
 		}
 		now[name] = entry.Object
 		index, err := os.Stat(g.index(name))
-		if err == nil && r.CheckedOut[name] == entry.Object && time.Since(index.ModTime()).Abs() < recheckAfter && exists(filepath.Join(g.share, name)) {
+		if err == nil && r.CheckedOut[name] == entry.Object && time.Since(index.ModTime()).Abs() < recheckAfter && scan.Exists(filepath.Join(g.share, name)) {
 			continue
 		}
 		if err := g.checkOut(ctx, entry, false); err != nil {
@@ -135,7 +130,7 @@ func (g *Git) push(ctx context.Context) error {
 		return err
 	}
 	add := call{args: []string{"add", "--all", "--force", "."}}
-	if !exists(g.index(name)) {
+	if !scan.Exists(g.index(name)) {
 		// Every file is new. Git streams "big" files into one pack, which a push sends as it is.
 		add.settings = []string{"core.bigFileThreshold=1"}
 	}

@@ -3,9 +3,7 @@ package store
 import (
 	"cmp"
 	"math/bits"
-	"path"
 	"slices"
-	"strings"
 
 	"memsync/scan"
 	"memsync/sink/store/words"
@@ -49,8 +47,7 @@ func authorCode(harness scan.Harness) int64 {
 
 // headOf returns the text that says what a note is about.
 func headOf(key, title, description string) string {
-	name := path.Base(key)
-	return title + "\n" + description + "\n" + strings.TrimSuffix(name, path.Ext(name))
+	return title + "\n" + description + "\n" + scan.Stem(key)
 }
 
 // An indexUpdate holds a transaction's changes to the index until its end:

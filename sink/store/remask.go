@@ -17,8 +17,6 @@ import (
 // remaskBatch bounds the notes in memory, and how long readers wait.
 const remaskBatch = 500
 
-const byteOrderMark = "\uFEFF"
-
 // remask puts all stored text through the masker, unless it has been through its rules.
 func (s *Sink) remask(ctx context.Context) error {
 	var masking string
@@ -114,8 +112,8 @@ func (w *writer) remaskRevisions(note int64, masker scan.Masker) (map[int64]*sca
 		old, err := text.decoded()
 		if masked, count := masker.Mask(old); count > 0 && masked != old {
 			_, body := scan.SplitFrontmatter(masked)
-			if bytes.HasPrefix(text.head, []byte(byteOrderMark)) {
-				masked = byteOrderMark + masked
+			if bytes.HasPrefix(text.head, []byte(scan.ByteOrderMark)) {
+				masked = scan.ByteOrderMark + masked
 			}
 			remasked[number] = &scan.Note{Raw: []byte(masked), Hash: blake3.Sum256([]byte(masked)), Body: body, Masked: count}
 		}

@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/adrg/xdg"
@@ -164,12 +163,9 @@ func Absolute(path, base string) (string, error) {
 }
 
 func expandHome(path string) (string, error) {
-	if path != "~" && !strings.HasPrefix(filepath.ToSlash(path), "~/") {
-		return path, nil
-	}
-	home, err := os.UserHomeDir()
+	expanded, err := scan.ExpandHome(path)
 	if err != nil {
 		return "", Errorf("expand %s: %w", path, err)
 	}
-	return home + path[1:], nil
+	return expanded, nil
 }
