@@ -45,6 +45,16 @@ func (h Home) V2() Root { return Root{filepath.Join(h.Dir, "memories_v2")} }
 // Roots returns both roots, in the order in which Codex locks them.
 func (h Home) Roots() []Root { return []Root{h.V1(), h.V2()} }
 
+// RewriteSigns returns the folders whose stat changes when Codex resets its
+// memory or imports a project again, and not when one note is delivered.
+func (h Home) RewriteSigns() []string {
+	var signs []string
+	for _, root := range h.Roots() {
+		signs = append(signs, filepath.Join(root.Dir, extensionsDir), filepath.Join(root.Dir, ImportExtension, ResourcesDir))
+	}
+	return signs
+}
+
 // Name returns the last part of the root's path.
 func (r Root) Name() string { return filepath.Base(r.Dir) }
 

@@ -6,7 +6,6 @@ import (
 	"path"
 	"strings"
 	"time"
-	"unicode"
 
 	"memsync/scan"
 	"memsync/scan/project"
@@ -114,13 +113,4 @@ func (e Entry) claim(machine string) project.Claim {
 		return project.Claim{Machine: machine, Remote: oneLine(string(e.Remote))}
 	}
 	return project.Claim{Machine: machine, Name: oneLine(string(e.Project))}
-}
-
-func oneLine(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, text)
 }

@@ -86,7 +86,7 @@ func OpenPart(dir, name string) (Part, error) {
 }
 
 // Absent reports whether err says that a file is missing or has half arrived.
-func Absent(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, ErrIncomplete) }
+func Absent(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, errIncomplete) }
 
 // Manifest reads the machine's manifest. Its places are safe to open.
 func (p Part) Manifest() (Manifest, error) {

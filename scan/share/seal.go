@@ -5,10 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/url"
 	"strconv"
-	"strings"
-	"unicode/utf8"
 
 	"github.com/zeebo/blake3"
 
@@ -29,8 +26,8 @@ const (
 )
 
 var (
-	// ErrIncomplete means that a file has no seal, as when it has half arrived.
-	ErrIncomplete = errors.New("it has not arrived whole")
+	// errIncomplete means that a file has no seal, as when it has half arrived.
+	errIncomplete = errors.New("it has not arrived whole")
 	// ErrDamaged means that a file is not what its machine wrote.
 	ErrDamaged = errors.New("changed since its machine wrote it; delete it, and that machine will write it again")
 	// ErrNewerFormat means that a later memsync wrote the file.
@@ -55,7 +52,7 @@ func hashLine(above []byte) string {
 func unseal(file []byte, details any) ([]byte, error) {
 	start := bytes.LastIndex(file, []byte(detailsOpen))
 	if start < 0 {
-		return nil, ErrIncomplete
+		return nil, errIncomplete
 	}
 	line, last, closed := bytes.Cut(file[start+len(detailsOpen):], []byte(lineClose))
 	number, encoded, _ := bytes.Cut(line, []byte(" "))
@@ -66,7 +63,7 @@ func unseal(file []byte, details any) ([]byte, error) {
 	case !closed && bytes.HasSuffix(file, []byte("-->\r\n")):
 		return nil, fmt.Errorf("its line ends were %w", ErrDamaged)
 	case len(last) < hashLineLen:
-		return nil, ErrIncomplete
+		return nil, errIncomplete
 	case format != Format, string(last) != hashLine(file[:len(file)-len(last)]), json.Unmarshal(encoded, details) != nil:
 		return nil, ErrDamaged
 	}
@@ -84,42 +81,4 @@ func readSealed(tree *scan.Tree, rel string, limit int64, details any) ([]byte, 
 		return nil, fmt.Errorf("read %s: %w", doc.Path, err)
 	}
 	return text, nil
-}
-
-// An Exact string keeps its bytes in JSON, which would replace those that are
-// not UTF-8. File names and paths may hold such bytes.
-type Exact string
-
-// MarshalText percent-encodes "%" and each byte that is not UTF-8.
-func (e Exact) MarshalText() ([]byte, error) {
-	text := make([]byte, 0, len(e))
-	for rest := string(e); rest != ""; {
-		r, size := utf8.DecodeRuneInString(rest)
-		if r == '%' || r == utf8.RuneError && size == 1 {
-			text = fmt.Appendf(text, "%%%02X", rest[0])
-		} else {
-			text = append(text, rest[:size]...)
-		}
-		rest = rest[size:]
-	}
-	return text, nil
-}
-
-// UnmarshalText undoes MarshalText.
-func (e *Exact) UnmarshalText(text []byte) error {
-	decoded, err := url.PathUnescape(string(text))
-	*e = Exact(decoded)
-	return err
-}
-
-// plain makes a label from a share safe as one line and as one part of a path.
-func plain(label string) string {
-	const limit = 255
-	label = strings.Map(func(r rune) rune {
-		if r == '/' || r == '\\' || !strconv.IsPrint(r) {
-			return '-'
-		}
-		return r
-	}, strings.TrimLeft(label, "."))
-	return strings.ToValidUTF8(label[:min(len(label), limit)], "")
 }

@@ -3,7 +3,6 @@ package claude
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"maps"
 	"path"
 	"path/filepath"
@@ -161,36 +160,6 @@ func (p *plan) planFile(plain string, tasks []*task) error {
 		t.changed = t.changed && len(edits) > 0
 	}
 	return err
-}
-
-// rebundle applies tasks to the file of user-wide notes.
-func rebundle(old []byte, tasks []*task) (text []byte, modified time.Time) {
-	before := parseBundle(old)
-	sections := maps.Clone(before)
-	for _, t := range tasks {
-		name := fileName(t.Key)
-		delete(sections, name)
-		if t.put {
-			sections[name] = sectionOf(t.Note)
-			if t.Note.Modified.After(modified) {
-				modified = t.Note.Modified
-			}
-		}
-		t.changed = sections[name] != before[name]
-	}
-	if text = sections.render(tasks[0].Folder.Origin); len(text) <= claude.MaxCopyBytes {
-		return text, modified
-	}
-	removals := slices.DeleteFunc(slices.Clone(tasks), func(t *task) bool { return t.put && t.changed })
-	for _, t := range tasks {
-		if t.put && t.changed {
-			t.refusal = fmt.Sprintf("the folder's user-wide notes are over %d MiB together; exclude some from this sink", claude.MaxCopyBytes>>20)
-		}
-	}
-	if len(removals) == 0 || len(removals) == len(tasks) {
-		return old, modified
-	}
-	return rebundle(old, removals)
 }
 
 // settle returns the edits that leave text, or for nil nothing, as the only

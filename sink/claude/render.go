@@ -3,10 +3,8 @@ package claude
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"memsync/scan"
@@ -98,57 +96,3 @@ func render(note *scan.Note) []byte {
 }
 
 func withLineEnd(text string) string { return strings.TrimSuffix(text, "\n") + "\n" }
-
-// bundleName is the one file for the user-wide notes of a source folder.
-const bundleName = "user-wide.md"
-
-// A bundle holds the text of user-wide notes, by file name.
-type bundle map[string]string
-
-// A section opens with its length, so that no note's text can end it or forge another.
-const (
-	sectionStart  = "<!-- "
-	sectionMiddle = " lines: "
-	sectionEnd    = " -->\n"
-)
-
-func sectionOf(note *scan.Note) string {
-	title := "# " + claude.OneLine(note.Title, maxValue) + "\n\n"
-	body := strings.TrimLeft(strings.TrimPrefix(note.Body, strings.TrimSuffix(title, "\n")), "\n")
-	if note.Description != "" {
-		title += note.Description + "\n\n"
-	}
-	return withLineEnd(strings.ReplaceAll(title+body, "\r", ""))
-}
-
-// parseBundle reads back what [bundle.render] wrote.
-func parseBundle(raw []byte) bundle {
-	sections := bundle{}
-	lines := slices.Collect(strings.Lines(strings.ReplaceAll(string(raw), "\r", "")))
-	for i := 0; i < len(lines); i++ {
-		opening, opens := strings.CutPrefix(lines[i], sectionStart)
-		count, name, _ := strings.Cut(strings.TrimSuffix(opening, sectionEnd), sectionMiddle)
-		if length, err := strconv.Atoi(count); opens && err == nil && length > 0 && length < len(lines)-i {
-			sections[name] = strings.Join(lines[i+1:i+1+length], "")
-			i += length
-		}
-	}
-	return sections
-}
-
-// render returns nil for an empty bundle.
-func (b bundle) render(origin scan.Origin) []byte {
-	if len(b) == 0 {
-		return nil
-	}
-	var sections, titles []string
-	for _, name := range slices.Sorted(maps.Keys(b)) {
-		sections = append(sections, sectionStart+strconv.Itoa(strings.Count(b[name], "\n"))+sectionMiddle+name+sectionEnd+b[name])
-		title, _, _ := strings.Cut(strings.TrimPrefix(b[name], "# "), "\n")
-		titles = append(titles, title)
-	}
-	return header{
-		name: slug("user wide " + origin.String()), title: "User-wide notes from " + origin.String(), description: strings.Join(titles, "; "),
-		metadata: []scan.Field{{Key: "type", Value: "user"}, {Key: "origin", Value: origin.String()}},
-	}.seal(strings.Join(sections, "\n"))
-}

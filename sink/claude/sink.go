@@ -9,7 +9,6 @@ package claude
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -194,19 +193,4 @@ func (s *Sink) assign(changes []sink.Change, outcomes []sink.Outcome) ([]*job, e
 		}
 	}
 	return slices.SortedFunc(maps.Values(jobs), func(a, b *job) int { return cmp.Compare(a.dir, b.dir) }), failure
-}
-
-// Check implements [sink.Checker]. It reports what would keep notes from Claude Code.
-func (s *Sink) Check(context.Context) error {
-	uses, err := s.places.uses()
-	if err != nil {
-		return err
-	}
-	var problems []error
-	for _, use := range uses {
-		if obstacle := s.places.standing(use.Dir).obstacle; obstacle != "" && !use.Replaced {
-			problems = append(problems, errors.New(obstacle))
-		}
-	}
-	return errors.Join(problems...)
 }

@@ -1,0 +1,97 @@
+package claude
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"memsync/scan"
+	"memsync/scan/claude"
+)
+
+// bundleName is the one file for the user-wide notes of a source folder.
+const bundleName = "user-wide.md"
+
+// A bundle holds the text of user-wide notes, by file name.
+type bundle map[string]string
+
+// A section opens with its length, so that no note's text can end it or forge another.
+const (
+	sectionStart  = "<!-- "
+	sectionMiddle = " lines: "
+	sectionEnd    = " -->\n"
+)
+
+func sectionOf(note *scan.Note) string {
+	title := "# " + claude.OneLine(note.Title, maxValue) + "\n\n"
+	body := strings.TrimLeft(strings.TrimPrefix(note.Body, strings.TrimSuffix(title, "\n")), "\n")
+	if note.Description != "" {
+		title += note.Description + "\n\n"
+	}
+	return withLineEnd(strings.ReplaceAll(title+body, "\r", ""))
+}
+
+// parseBundle reads back what [bundle.render] wrote.
+func parseBundle(raw []byte) bundle {
+	sections := bundle{}
+	lines := slices.Collect(strings.Lines(strings.ReplaceAll(string(raw), "\r", "")))
+	for i := 0; i < len(lines); i++ {
+		opening, opens := strings.CutPrefix(lines[i], sectionStart)
+		count, name, _ := strings.Cut(strings.TrimSuffix(opening, sectionEnd), sectionMiddle)
+		if length, err := strconv.Atoi(count); opens && err == nil && length > 0 && length < len(lines)-i {
+			sections[name] = strings.Join(lines[i+1:i+1+length], "")
+			i += length
+		}
+	}
+	return sections
+}
+
+// render returns nil for an empty bundle.
+func (b bundle) render(origin scan.Origin) []byte {
+	if len(b) == 0 {
+		return nil
+	}
+	var sections, titles []string
+	for _, name := range slices.Sorted(maps.Keys(b)) {
+		sections = append(sections, sectionStart+strconv.Itoa(strings.Count(b[name], "\n"))+sectionMiddle+name+sectionEnd+b[name])
+		title, _, _ := strings.Cut(strings.TrimPrefix(b[name], "# "), "\n")
+		titles = append(titles, title)
+	}
+	return header{
+		name: slug("user wide " + origin.String()), title: "User-wide notes from " + origin.String(), description: strings.Join(titles, "; "),
+		metadata: []scan.Field{{Key: "type", Value: "user"}, {Key: "origin", Value: origin.String()}},
+	}.seal(strings.Join(sections, "\n"))
+}
+
+// rebundle applies tasks to the file of user-wide notes.
+func rebundle(old []byte, tasks []*task) (text []byte, modified time.Time) {
+	before := parseBundle(old)
+	sections := maps.Clone(before)
+	for _, t := range tasks {
+		name := fileName(t.Key)
+		delete(sections, name)
+		if t.put {
+			sections[name] = sectionOf(t.Note)
+			if t.Note.Modified.After(modified) {
+				modified = t.Note.Modified
+			}
+		}
+		t.changed = sections[name] != before[name]
+	}
+	if text = sections.render(tasks[0].Folder.Origin); len(text) <= claude.MaxCopyBytes {
+		return text, modified
+	}
+	removals := slices.DeleteFunc(slices.Clone(tasks), func(t *task) bool { return t.put && t.changed })
+	for _, t := range tasks {
+		if t.put && t.changed {
+			t.refusal = fmt.Sprintf("the folder's user-wide notes are over %d MiB together; exclude some from this sink", claude.MaxCopyBytes>>20)
+		}
+	}
+	if len(removals) == 0 || len(removals) == len(tasks) {
+		return old, modified
+	}
+	return rebundle(old, removals)
+}
