@@ -12,8 +12,11 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"memsync/scan"
+	"memsync/scan/filetest"
 	"memsync/scan/project"
 )
+
+var must, write = filetest.Must, filetest.Write
 
 // A machine is a user's home, and what memsync keeps of it between runs.
 type machine struct {
@@ -116,17 +119,4 @@ func (m *machine) want(projects map[string]string) {
 func asJSON(text string) string {
 	data, _ := json.Marshal(text)
 	return string(data)
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func write(t testing.TB, path, text string) {
-	t.Helper()
-	must(t, os.MkdirAll(filepath.Dir(path), 0o700))
-	must(t, os.WriteFile(path, []byte(text), 0o600))
 }

@@ -16,8 +16,11 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"memsync/scan"
+	"memsync/scan/filetest"
 	"memsync/scan/project"
 )
+
+var must = filetest.Must
 
 type fakeMasker struct{}
 
@@ -27,13 +30,6 @@ func (fakeMasker) Mask(text string) (string, int) {
 	return fakeSecret.ReplaceAllString(text, "[REDACTED]"), len(fakeSecret.FindAllString(text, -1))
 }
 func (fakeMasker) Fingerprint() string { return "fake" }
-
-func must(t testing.TB, errs ...error) {
-	t.Helper()
-	if err := errors.Join(errs...); err != nil {
-		t.Fatal(err)
-	}
-}
 
 // homeWith makes the user's Codex home. files has paths and texts in turn.
 func homeWith(t testing.TB, files ...string) Home {

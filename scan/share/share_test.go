@@ -11,8 +11,11 @@ import (
 	"time"
 
 	"memsync/scan"
+	"memsync/scan/filetest"
 	"memsync/scan/project"
 )
+
+var must = filetest.Must
 
 const (
 	machine  = "aaaa1111"
@@ -20,13 +23,6 @@ const (
 	folderID = "/home/me/memory"
 	place    = "shop.1/claude.2"
 )
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func encoded(t testing.TB, file interface{ Encode() ([]byte, error) }) []byte {
 	data, err := file.Encode()

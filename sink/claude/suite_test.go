@@ -9,11 +9,14 @@ import (
 
 	"memsync/scan"
 	"memsync/scan/claude"
+	"memsync/scan/filetest"
 	"memsync/scan/mask"
 	"memsync/scan/project"
 	"memsync/sink"
 	"memsync/sink/sinktest"
 )
+
+var must, write, read = filetest.Must, filetest.Write, filetest.Read
 
 func TestConformance(t *testing.T) {
 	sinktest.Run(t, func(t *testing.T) sinktest.Destination {
@@ -157,26 +160,6 @@ func (w *world) holding(text string) (count int) {
 		}
 	}
 	return count
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func write(t testing.TB, path, text string) {
-	t.Helper()
-	must(t, os.MkdirAll(filepath.Dir(path), 0o700))
-	must(t, os.WriteFile(path, []byte(text), 0o600))
-}
-
-func read(t testing.TB, path string) string {
-	t.Helper()
-	data, err := os.ReadFile(path)
-	must(t, err)
-	return string(data)
 }
 
 func wantIn(t testing.TB, text string, parts ...string) {

@@ -21,10 +21,13 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"memsync/scan"
+	"memsync/scan/filetest"
 	"memsync/scan/project"
 	"memsync/sink"
 	"memsync/sink/sinktest"
 )
+
+var must, read = filetest.Must, filetest.Read
 
 // documented returns the first code block of a language in the manual.
 func documented(t *testing.T, language string) string {
@@ -35,20 +38,6 @@ func documented(t *testing.T, language string) string {
 	}
 	block, _, _ := strings.Cut(rest, "```")
 	return block
-}
-
-func read(t *testing.T, path string) string {
-	t.Helper()
-	data, err := os.ReadFile(path)
-	must(t, err)
-	return string(data)
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func open(t *testing.T, command string) *Sink {

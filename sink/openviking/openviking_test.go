@@ -9,17 +9,19 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
 
+	"memsync/scan/filetest"
 	"memsync/scan/project"
 	"memsync/sink"
 	"memsync/sink/openviking/vikingtest"
 	"memsync/sink/sinktest"
 )
+
+var writeFile = filetest.Write
 
 // isolate gives the test an empty home, and no OpenViking variable.
 func isolate(t testing.TB) (home string) {
@@ -33,16 +35,6 @@ func isolate(t testing.TB) (home string) {
 	t.Setenv("HOME", home)
 	t.Setenv("USERPROFILE", home)
 	return home
-}
-
-func writeFile(t testing.TB, path, content string) {
-	t.Helper()
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		t.Fatal(err)
-	}
-	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-		t.Fatal(err)
-	}
 }
 
 // open makes a sink that may connect, and so refuses the default address.

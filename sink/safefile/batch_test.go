@@ -11,14 +11,11 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"memsync/scan/filetest"
 )
 
-func must(t testing.TB, errs ...error) {
-	t.Helper()
-	if err := errors.Join(errs...); err != nil {
-		t.Fatal(err)
-	}
-}
+var must = filetest.Must
 
 // want compares the files and empty folders below dir, and checks all modes.
 func want(t *testing.T, dir string, files map[string]string) {

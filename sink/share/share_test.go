@@ -9,12 +9,15 @@ import (
 	"testing"
 
 	"memsync/scan"
+	"memsync/scan/filetest"
 	"memsync/scan/project"
 	layout "memsync/scan/share"
 	"memsync/sink"
 	"memsync/sink/share"
 	"memsync/sink/sinktest"
 )
+
+var must = filetest.Must
 
 var (
 	laptop  = share.Identity{Machine: "aaaa1111", Host: "Laptop"}
@@ -28,13 +31,6 @@ func TestMain(m *testing.M) {
 		_ = os.Unsetenv(name)
 	}
 	m.Run()
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func write(t testing.TB, path, text string) {

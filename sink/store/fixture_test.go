@@ -11,17 +11,13 @@ import (
 	"testing"
 
 	"memsync/scan"
+	"memsync/scan/filetest"
 	"memsync/scan/project"
 	"memsync/sink"
 	"memsync/sink/sinktest"
 )
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = filetest.Must
 
 // column returns the first column of a query, as the sqlite3 shell would see it.
 func column(t *testing.T, path, query string) (values []string) {
