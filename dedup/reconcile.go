@@ -162,6 +162,9 @@ func (r *reconciler) update(record *Record) (lost bool) {
 		}
 	case now != nil && r.project(now.Sighting) == record.Project:
 		r.revise(record, now)
+	case now != nil && record.State == Forgotten:
+		// Let in again under another project. Left so, it would erase the note at each refill.
+		r.number(record, Moved)
 	case now != nil || r.Retired:
 		r.bury(record, Moved)
 	case record.State.IsTombstone():
@@ -203,6 +206,11 @@ func (r *reconciler) bury(record *Record, state State) {
 	if record.State == state || record.State.IsTombstone() && state != Forgotten {
 		return
 	}
+	r.number(record, state)
+}
+
+// number gives a record a state, as the ledger's next change.
+func (r *reconciler) number(record *Record, state State) {
 	r.Seq++
 	record.State, record.Seq, record.MeaningSeq = state, r.Seq, r.Seq
 }

@@ -60,6 +60,10 @@ func forget(c *cli.Context) error {
 	}
 	request := pass.Request{Folders: []string{ref.Folder.ID}, Erase: &ref}
 	if undo {
+		// Only now does a scan say which project the note is under.
+		if ref, err = findRef(c, cfg, c.Args().First()); err != nil {
+			return err
+		}
 		request.Erase, request.Projects = nil, []string{ref.Project.ID}
 		if destinations, err = cfg.Destinations(nil); err != nil {
 			return err

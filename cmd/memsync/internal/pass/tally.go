@@ -190,10 +190,17 @@ func (t *tally) countFolder(folder *scanned, deliveries []*delivery) {
 			answers[i][d.sent[s].Record] = &d.sent[s]
 		}
 	}
+	forgotten := map[string]bool{} // such a note has a record for each project that it was ever under
 	for i := range ledger.Records {
 		record := &ledger.Records[i]
 		if of := ledger.Projects[record.Project]; !record.Index && folder.covers(of) {
 			file, removal := t.judge(ledger, i, deliveries, answers)
+			if record.State == dedup.Forgotten {
+				if forgotten[record.Key] {
+					file = FileReport{}
+				}
+				forgotten[record.Key] = true
+			}
 			if t.lists(file.Status) || removal.Status != "" {
 				file.Path = ledger.Abs(record.File)
 				removal.Path = file.Path
