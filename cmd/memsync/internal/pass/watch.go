@@ -23,6 +23,8 @@ const (
 	rescanAfter = 2 * time.Second
 	// idleAfter is when a quiet watcher gives its spare memory back.
 	idleAfter = 3 * time.Second
+	// configSettles outlasts an editor's save, during which the file may be empty or gone.
+	configSettles = 500 * time.Millisecond
 )
 
 // WatchOptions say what [Watch] does.
@@ -64,6 +66,7 @@ func Watch(ctx context.Context, options WatchOptions) error {
 		if err := w.serve(ctx); err != nil {
 			return err
 		}
+		w.reload(ctx)
 	}
 	w.Log.Info("stopped")
 	return nil
@@ -86,16 +89,25 @@ func statOf(path string) scan.Stat {
 	return scan.Stat{Size: info.Size(), Modified: info.ModTime().UnixNano()}
 }
 
-// reload reports whether there is a new configuration.
-func (w *watcher) reload() bool {
-	cfg, destinations, err := w.Load()
-	if err != nil {
+// reload waits for a configuration that loads and then stays as it is. Meanwhile
+// nothing is sent: a broken or half-saved file may lack an exclusion.
+func (w *watcher) reload(ctx context.Context) {
+	for ctx.Err() == nil {
+		cfg, destinations, err := w.Load()
+		sleep(ctx, configSettles)
+		if ctx.Err() != nil || w.configChanged() {
+			continue
+		}
+		if err == nil {
+			w.config, w.destinations = cfg, destinations
+			w.Log.Info("configuration reloaded", "path", cfg.Paths.Config)
+			return
+		}
 		w.Log.Error("nothing is sent until the configuration is mended", "error", err)
-		return false
+		for ctx.Err() == nil && !w.configChanged() {
+			sleep(ctx, time.Second)
+		}
 	}
-	w.config, w.destinations = cfg, destinations
-	w.Log.Info("configuration reloaded", "path", cfg.Paths.Config)
-	return true
 }
 
 // serve watches with one configuration, and returns nil when that or ctx ends.
@@ -112,16 +124,7 @@ func (w *watcher) serve(parent context.Context) error {
 	err := w.follow(ctx, p, journal)
 	stop(nil)
 	couriers.Wait()
-	if err != nil {
-		return err
-	}
-	// A broken file may be a half-written exclusion, so the old one is not kept.
-	for parent.Err() == nil && !w.reload() {
-		for parent.Err() == nil && !w.configChanged() {
-			sleep(parent, time.Second)
-		}
-	}
-	return nil
+	return err
 }
 
 func (w *watcher) configChanged() bool {
@@ -144,6 +147,10 @@ func (w *watcher) follow(ctx context.Context, p *pass, journal *journal) error {
 			rescan = time.After(rescanAfter)
 		}
 		idle.Reset(idleAfter)
+		lookDue := journal.later.next()
+		if err != nil {
+			lookDue = nil // it may be overdue, and would fire over and over; the rescan covers it
+		}
 		for woken := false; !woken; {
 			change, woken = watch.Change{}, true
 			select {
@@ -152,7 +159,7 @@ func (w *watcher) follow(ctx context.Context, p *pass, journal *journal) error {
 				change.All, rescan = true, nil
 			case <-p.damaged:
 				change.All = true
-			case <-journal.later.next():
+			case <-lookDue:
 			case <-ctx.Done():
 			case <-idle.C:
 				debug.FreeOSMemory()
