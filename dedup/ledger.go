@@ -122,19 +122,45 @@ func (l *Ledger) Ref(record int) scan.Ref {
 	return scan.Ref{Folder: &l.Folder, Key: r.Key, Project: l.Projects[r.Project]}
 }
 
-// Admit adds the record of a note that destinations may hold though the ledger
-// has never seen it, as after the state was lost.
-func (l *Ledger) Admit(key string, of project.Project, state State, isIndex bool) {
-	if slices.ContainsFunc(l.Records, func(r Record) bool { return r.Key == key }) {
-		return
+// A Stray is a note that destinations may hold though the ledger has never
+// seen it, as after the state was lost.
+type Stray struct {
+	Key     string
+	Project project.Project
+	State   State
+	Index   bool
+}
+
+// Admit adds a record for each stray whose key is new, and reports whether there was one.
+func (l *Ledger) Admit(strays []Stray) (admitted bool) {
+	if len(strays) == 0 {
+		return false
 	}
-	if !slices.Contains(l.Projects, of) {
-		l.Projects = append(l.Projects, of)
+	known := make(map[string]bool, len(l.Records))
+	for i := range l.Records {
+		known[l.Records[i].Key] = true
 	}
-	l.Seq++
-	l.Records = append(l.Records, Record{
-		Key: key, File: key, Project: slices.Index(l.Projects, of), State: state, Seq: l.Seq, MeaningSeq: l.Seq, Version: Version{Index: isIndex},
-	})
+	for _, stray := range strays {
+		if known[stray.Key] {
+			continue
+		}
+		known[stray.Key], admitted = true, true
+		l.Seq++
+		l.Records = append(l.Records, Record{
+			Key: stray.Key, File: stray.Key, Project: l.projectIndex(stray.Project),
+			Version: Version{Index: stray.Index}, State: stray.State, Seq: l.Seq, MeaningSeq: l.Seq,
+		})
+	}
+	return admitted
+}
+
+// projectIndex adds a project that the ledger lacks.
+func (l *Ledger) projectIndex(of project.Project) int {
+	if index := slices.Index(l.Projects, of); index >= 0 {
+		return index
+	}
+	l.Projects = append(l.Projects, of)
+	return len(l.Projects) - 1
 }
 
 // Count returns how many notes are in a state. An index is not a note.

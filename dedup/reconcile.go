@@ -136,9 +136,7 @@ func (r *reconciler) project(seen *Sighting) int {
 func (r *reconciler) index(settled project.Project) int {
 	index, ok := r.indexOf[settled]
 	if !ok {
-		if index = slices.Index(r.Projects, settled); index < 0 {
-			index, r.Projects = len(r.Projects), append(r.Projects, settled)
-		}
+		index = r.projectIndex(settled)
 		r.indexOf[settled] = index
 	}
 	return index

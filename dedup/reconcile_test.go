@@ -81,6 +81,14 @@ func TestReconcile(t *testing.T) {
 	}
 }
 
+func TestAStrayIsAdmittedOnce(t *testing.T) {
+	ledger := after(scanOf("a"))
+	strays := []Stray{{Key: "a.md", State: Held}, {Key: "b.md", State: Held}, {Key: "b.md", State: Deleted}}
+	if first, second := ledger.Admit(strays), ledger.Admit(strays); !first || second || states(ledger) != ".H" {
+		t.Errorf("got %v, %v and %s", first, second, states(ledger))
+	}
+}
+
 func TestOnlyAChangeTakesANumber(t *testing.T) {
 	ledger := after(scanOf("a b"), with(scanOf(""), func(s *Scan) { s.Unlisted = true }), scanOf("a b=x"))
 	if ledger.Records[0].Seq != 1 || ledger.Records[1].Seq != 3 {

@@ -93,7 +93,12 @@ func TestIdentityOutlivesTheCheckout(t *testing.T) {
 		git("-C", clone, "remote", "add", "origin", url)
 	}
 	registry := NewRegistry(Known{})
+	theirs := Claim{Machine: "m", Remote: "example.com/acme/app"}
+	unplaced := registry.Settle(theirs)
 	first, second := registry.Around(one), registry.Around(two)
+	if placed := registry.Settle(theirs); unplaced.Path != "" || placed != first {
+		t.Errorf("before a clone was known: %+v; after: %+v", unplaced, placed)
+	}
 	if first.ID != second.ID || first.Remote != "example.com/acme/app" || !slices.Equal(registry.Clones(first), []string{one, two}) {
 		t.Fatalf("got %+v and %+v", first, second)
 	}

@@ -48,11 +48,13 @@ type Registry struct {
 	known   Known
 	learnt  Known
 	present map[string]bool // directories looked at, and whether they exist
+	// byRemote spares each note of another machine a search of all places. A new place empties it.
+	byRemote map[string]Project
 }
 
 // NewRegistry returns a registry that starts from a copy of known.
 func NewRegistry(known Known) *Registry {
-	r := &Registry{known: Known{Relinks: known.Relinks}, present: map[string]bool{}}
+	r := &Registry{known: Known{Relinks: known.Relinks}, present: map[string]bool{}, byRemote: map[string]Project{}}
 	r.known.Merge(known)
 	r.learnt.Merge(Known{})
 	return r
@@ -121,12 +123,10 @@ func (r *Registry) SettleAt(claim Claim, first, last int64) Project {
 
 func (r *Registry) foreign(claim Claim) Project {
 	if claim.Remote != "" {
-		p := at("", claim.Remote)
-		if to, ok := r.known.Relinks[p.ID]; ok {
-			return r.relinked(to)
-		}
-		if clones := r.clones(p); len(clones) > 0 {
-			p.Path = clones[0]
+		p, ok := r.byRemote[claim.Remote]
+		if !ok {
+			p = r.withRemote(claim.Remote)
+			r.byRemote[claim.Remote] = p
 		}
 		return p
 	}
@@ -136,6 +136,18 @@ func (r *Registry) foreign(claim Claim) Project {
 	}
 	place, _ := ForeignPlace(id)
 	return Project{ID: id, Name: lastName(place)}
+}
+
+// withRemote returns the project of a remote, at its first clone on this machine if there is one.
+func (r *Registry) withRemote(remote string) Project {
+	p := at("", remote)
+	if to, ok := r.known.Relinks[p.ID]; ok {
+		return r.relinked(to)
+	}
+	if clones := r.clones(p); len(clones) > 0 {
+		p.Path = clones[0]
+	}
+	return p
 }
 
 // relinked returns the project around dir, following the user's relinks. A
@@ -161,6 +173,7 @@ func (r *Registry) place(dir string) Place {
 			found := look(dir, remembered)
 			if found != remembered {
 				r.known.Places[dir], r.learnt.Places[dir] = found, found
+				clear(r.byRemote)
 			}
 			return found
 		}

@@ -40,7 +40,7 @@ func (p *pass) scanFolder(ctx context.Context, found *survey, source scan.Source
 		old.Folder = folder
 		return result
 	}
-	admitted := p.admitStrays(ctx, found, old, &now)
+	admitted := old.Admit(p.strays(ctx, found, old, &now))
 	if now.Unlisted && len(old.Records) == 0 {
 		old.Folder = folder
 		return result
@@ -50,26 +50,26 @@ func (p *pass) scanFolder(ctx context.Context, found *survey, source scan.Source
 	return result
 }
 
-// admitStrays tells a rebuilt ledger of the notes that sinks may hold and the folder no longer shows.
-func (p *pass) admitStrays(ctx context.Context, found *survey, ledger *dedup.Ledger, now *dedup.Scan) (admitted bool) {
-	before := len(ledger.Records)
-	if ledger.Folder.ID == "" && now.Retired {
+// strays returns the notes that sinks may hold, and that neither the folder nor a rebuilt ledger shows.
+func (p *pass) strays(ctx context.Context, found *survey, old *dedup.Ledger, now *dedup.Scan) (strays []dedup.Stray) {
+	isNew := old.Folder.ID == ""
+	if isNew && now.Retired {
 		retirement := found.Decisions.Retired[now.Folder.ID]
 		for _, key := range slices.Sorted(maps.Keys(retirement.Keys)) {
-			ledger.Admit(key, retirement.Project, dedup.Moved, false)
+			strays = append(strays, dedup.Stray{Key: key, Project: retirement.Project, State: dedup.Moved})
 		}
-	} else if ledger.Folder.ID == "" && isSingleProject(&now.Folder) {
+	} else if isNew && isSingleProject(&now.Folder) {
 		listed := dedup.Ledger{Files: now.Files}
 		for _, note := range p.archive.notesIn(ctx, now.Folder.ID) {
 			if listed.File(note.Key) == nil { // held, since a rebuilt state infers no deletion
-				ledger.Admit(note.Key, note.Project, dedup.Held, note.Index)
+				strays = append(strays, dedup.Stray{Key: note.Key, Project: note.Project, State: dedup.Held, Index: note.Index})
 			}
 		}
 	}
 	if p.Erase != nil && p.Erase.Folder.ID == now.Folder.ID {
-		ledger.Admit(p.Erase.Key, p.Erase.Project, dedup.Deleted, false)
+		strays = append(strays, dedup.Stray{Key: p.Erase.Key, Project: p.Erase.Project, State: dedup.Deleted})
 	}
-	return len(ledger.Records) > before
+	return strays
 }
 
 // readFolder lists a source, and reads each file whose stat has changed. It

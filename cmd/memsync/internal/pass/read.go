@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
 
 	"memsync/dedup"
 	"memsync/scan"
@@ -84,9 +83,17 @@ type rereader struct {
 	delivery *delivery
 	reader   scan.Reader
 	err      error
-	// The last file read, since one may hold many notes.
-	file  string
-	notes []*scan.Note
+	// read holds the notes of each file that was read, since one may hold thousands.
+	read map[string]map[noteVersion]*scan.Note
+}
+
+type noteVersion struct {
+	key  string
+	hash dedup.Fingerprint
+}
+
+func versionOf(note *scan.Note) noteVersion {
+	return noteVersion{note.Key, dedup.Fingerprint(note.Hash[:])}
 }
 
 // note returns nil for a note that is no longer as recorded. It stays behind until the next scan.
@@ -95,25 +102,30 @@ func (r *rereader) note(ctx context.Context, record *dedup.Record) *scan.Note {
 	if record.State.IsKept() {
 		return r.pass.archive.remasked(ctx, &d.ledger.Folder, record)
 	}
-	matches := func(note *scan.Note) bool {
-		return note != nil && note.Key == record.Key && dedup.Fingerprint(note.Hash[:]) == record.Hash
-	}
-	if note := d.fresh.byKey[record.Key]; matches(note) {
+	wanted := noteVersion{record.Key, record.Hash}
+	if note := d.fresh.byKey[record.Key]; note != nil && versionOf(note) == wanted {
 		return note
 	}
-	if r.reader == nil && r.err == nil {
-		if r.reader, r.err = d.source.Open(ctx); r.err != nil && !errors.Is(r.err, fs.ErrNotExist) {
-			d.err = cmp.Or(d.err, r.err)
+	if r.read[record.File] == nil && r.open(ctx) {
+		_, notes := r.pass.readFile(r.reader, &d.ledger.Folder, scan.File{Path: record.File})
+		r.read[record.File] = make(map[noteVersion]*scan.Note, len(notes))
+		for _, note := range notes {
+			r.read[record.File][versionOf(note)] = note
 		}
 	}
-	if r.err == nil && r.file != record.File {
-		r.file = record.File
-		_, r.notes = r.pass.readFile(r.reader, &d.ledger.Folder, scan.File{Path: record.File})
+	return r.read[record.File][wanted]
+}
+
+// open tries the source once, and reports whether it can be read.
+func (r *rereader) open(ctx context.Context) bool {
+	if r.read == nil {
+		r.read = map[string]map[noteVersion]*scan.Note{}
+		r.reader, r.err = r.delivery.source.Open(ctx)
+		if !errors.Is(r.err, fs.ErrNotExist) {
+			r.delivery.err = cmp.Or(r.delivery.err, r.err)
+		}
 	}
-	if i := slices.IndexFunc(r.notes, matches); i >= 0 {
-		return r.notes[i]
-	}
-	return nil
+	return r.err == nil
 }
 
 func (r *rereader) close() {
