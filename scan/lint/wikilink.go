@@ -11,8 +11,8 @@ import (
 	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
 
-	"memsync/scan"
 	"golang.org/x/text/unicode/norm"
+	"memsync/scan"
 )
 
 // A wikilink is [[target]], which names a note by its name or its file.
