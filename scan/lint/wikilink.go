@@ -10,8 +10,8 @@ import (
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
-
 	"golang.org/x/text/unicode/norm"
+
 	"memsync/scan"
 )
 
