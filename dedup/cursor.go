@@ -15,7 +15,7 @@ type Cursor struct {
 	Records int
 	// Exceptions are by index of the record.
 	Exceptions map[int]Exception
-	// Mark is the destination's mark for the projects at the indexes in Marked.
+	// Mark is the [sink.Marker]'s answer for the projects at the indexes in Marked.
 	Mark   string
 	Marked []int
 	// Refilling says that the whole folder is on its way. LastMark is the mark
@@ -33,12 +33,15 @@ type Exception struct {
 // A Standing is how a record stands with a destination.
 type Standing uint8
 
-// The standings.
+// The standings. Their numbers are stored.
 const (
 	Delivered Standing = iota
+	// Behind is yet to be sent.
 	Behind
+	// Waiting and Parked are the sink's answers of those names.
 	Waiting
 	Parked
+	// Excluded is kept out by the route.
 	Excluded
 	// Withdrawing is excluded, and not yet known to be gone from the destination.
 	Withdrawing
@@ -46,11 +49,7 @@ const (
 	Remasking
 )
 
-// A Task is a change to send for one record.
-type Task struct {
-	Record int
-	Op     sink.Op
-}
+func (s Standing) isRefused() bool { return s == Excluded || s == Withdrawing }
 
 // MarkedProjects returns the projects that Mark was taken for.
 func (c *Cursor) MarkedProjects(ledger *Ledger) []project.Project {
@@ -83,26 +82,25 @@ func (c *Cursor) Advance(ledger *Ledger, route *Route, mark string) (changed, sa
 	changed, saveFirst = refill || c.Seq != ledger.Seq, c.Records != len(ledger.Records)
 	for i, refusal := range route.refusals(ledger) {
 		record, was := &ledger.Records[i], c.Exceptions[i].Standing
-		wasRefused := was == Excluded || was == Withdrawing
-		seq := record.Seq
-		if route.IgnoresRestamps {
-			seq = record.MeaningSeq
-		}
-		switch due := refill || seq > c.Seq; {
-		case record.Index && !record.WasNote && !route.MirrorsFiles:
+		due := refill || route.lastChange(record) > c.Seq
+		switch {
+		case !route.mayHold(record):
 			delete(c.Exceptions, i)
-		case record.State == Forgotten: // some destinations keep a note that was only withdrawn
+		case record.State == Forgotten: // even if excluded: some destinations keep a note that was only withdrawn
 			if due {
 				c.Exceptions[i] = Exception{Standing: Behind}
 			}
-		case refusal != "" && i >= c.Records && !route.Local: // a local one may have it from a lost state, and learns nothing by being asked
-			c.Exceptions[i] = Exception{Excluded, refusal}
-		case refusal != "" && !wasRefused:
-			c.Exceptions[i], saveFirst = Exception{Withdrawing, refusal}, true
 		case refusal != "":
-		case wasRefused:
+			if i >= c.Records && !route.Local {
+				// It was never sent, so it is not even named. A local destination
+				// may have it from before a lost state, and learns nothing by being told.
+				c.Exceptions[i] = Exception{Excluded, refusal}
+			} else if !was.isRefused() {
+				c.Exceptions[i], saveFirst = Exception{Withdrawing, refusal}, true
+			}
+		case was.isRefused():
 			c.Exceptions[i], saveFirst = Exception{Standing: Behind}, true
-		case record.State.IsKept() && record.Hash == (Fingerprint{}) && (was == Remasking || was == Delivered && i < c.Records && seq > c.Seq && !route.Archive):
+		case record.lacksNewMasks() && c.holdsOldMasks(i, record, route):
 			c.Exceptions[i] = Exception{Standing: Remasking}
 		case due, was == Remasking, was == Waiting && !route.Marks:
 			c.Exceptions[i] = Exception{Standing: Behind}
@@ -112,77 +110,12 @@ func (c *Cursor) Advance(ledger *Ledger, route *Route, mark string) (changed, sa
 	return changed || saveFirst, saveFirst
 }
 
-var removals = map[State]sink.Op{Deleted: sink.Delete, Moved: sink.Move, Forgotten: sink.Forget}
-
-// Tasks returns what can be sent now for the exceptions, removals first. A
-// note that cannot be read stays behind until it can.
-func (c *Cursor) Tasks(ledger *Ledger, route *Route) []Task {
-	if len(c.Exceptions) == 0 {
-		return nil
-	}
-	var remove, put []Task
-	wholeUserWide := route.WholeUserWide && c.lacksUserWide(ledger)
-	for i := range ledger.Records {
-		record, standing := &ledger.Records[i], c.Exceptions[i].Standing
-		isNote := !record.Index || route.MirrorsFiles
-		switch {
-		case standing == Withdrawing:
-			remove = append(remove, Task{i, sink.Withdraw})
-		case standing == Behind && record.State.IsTombstone():
-			remove = append(remove, Task{i, removals[record.State]})
-		case standing == Behind && !isNote:
-			remove = append(remove, Task{i, sink.Delete})
-		case standing == Remasking && isNote:
-			put = append(put, Task{i, sink.Put})
-		case record.State != Live || !isNote:
-		case standing == Behind, wholeUserWide && standing < Parked && ledger.Projects[record.Project].IsUserWide():
-			put = append(put, Task{i, sink.Put})
-		}
-	}
-	return pairMoves(ledger, remove, put)
-}
-
-// pairMoves puts each Move just before the Put of the same note, so that one batch can have both.
-func pairMoves(ledger *Ledger, remove, put []Task) []Task {
-	putAt := map[string]int{}
-	for i := 0; len(remove) > 0 && i < len(put); i++ {
-		putAt[ledger.Records[put[i].Record].Key] = i
-	}
-	var tasks []Task
-	before := map[int][]Task{}
-	for _, task := range remove {
-		if i, paired := putAt[ledger.Records[task.Record].Key]; paired && task.Op == sink.Move {
-			before[i] = append(before[i], task)
-		} else {
-			tasks = append(tasks, task)
-		}
-	}
-	for i, task := range put {
-		tasks = append(append(tasks, before[i]...), task)
-	}
-	return tasks
-}
-
-func (c *Cursor) lacksUserWide(ledger *Ledger) bool {
-	for i, exception := range c.Exceptions {
-		record := &ledger.Records[i]
-		sendable := exception.Standing == Behind && (record.State == Live || record.State.IsTombstone())
-		if (sendable || exception.Standing == Withdrawing) && ledger.Projects[record.Project].IsUserWide() {
-			return true
-		}
-	}
-	return false
-}
-
-// UndoTasks returns an Undo for every note that the destination may hold.
-func UndoTasks(ledger *Ledger, route *Route) []Task {
-	var tasks []Task
-	for i := range ledger.Records {
-		if record := &ledger.Records[i]; !record.Index || record.WasNote || route.MirrorsFiles {
-			tasks = append(tasks, Task{i, sink.Undo})
-		}
-	}
-	return tasks
+// holdsOldMasks reports whether the destination has a copy from before the
+// masking rules changed. The archive masks its own copies again.
+func (c *Cursor) holdsOldMasks(index int, record *Record, route *Route) bool {
+	was := c.Exceptions[index].Standing
+	hasCopy := was == Delivered && index < c.Records
+	return was == Remasking || hasCopy && route.lastChange(record) > c.Seq && !route.Archive
 }
 
 // Withheld returns the source files that the destination does not get.
@@ -196,7 +129,7 @@ func (c *Cursor) Withheld(ledger *Ledger) []*File {
 	}
 	for i := range ledger.Records {
 		record := &ledger.Records[i]
-		if standing := c.Exceptions[i].Standing; (standing == Excluded || standing == Withdrawing) && record.State == Live {
+		if c.Exceptions[i].Standing.isRefused() && record.State == Live {
 			files = append(files, ledger.File(record.File))
 		}
 	}

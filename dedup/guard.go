@@ -8,7 +8,8 @@ func isMassLoss(lost, had int) bool { return lost >= minHeld && lost*2 > had }
 
 // isAtStake reports whether the loss of a record would count towards a mass loss.
 func isAtStake(record *Record) bool {
-	return record.State < Held && !record.Index && !record.Expires
+	present := record.State == Live || record.State == Unreadable || record.State == Missing
+	return present && !record.Index && !record.Expires
 }
 
 // judge deletes, holds or defers the records whose notes have gone.

@@ -3,7 +3,7 @@
 //
 // A [Ledger] is what is known of one folder. [Reconcile] brings it up to date
 // with a scan and numbers each change. A [Cursor] is how far one destination
-// has got with it, and [Cursor.Advance] says what to send.
+// has got with it, and [Cursor.Tasks] says what to send.
 package dedup
 
 import (
@@ -93,6 +93,9 @@ type Record struct {
 	// WasNote marks an index that held other text before.
 	WasNote bool
 }
+
+// lacksNewMasks reports whether the note has not been read since the masking rules changed.
+func (r *Record) lacksNewMasks() bool { return r.State.IsKept() && r.Hash == Fingerprint{} }
 
 // A State is how a record stands.
 type State uint8

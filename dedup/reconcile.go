@@ -55,22 +55,28 @@ func Reconcile(old *Ledger, now Scan) (ledger *Ledger, changed bool) {
 		}
 	}
 	r.judge(lost, old)
-	for i := 0; old.Rules != now.Rules && i < len(old.Records); i++ {
-		if record := &r.Records[i]; record.State.IsKept() { // its copies need the new masks too
-			r.Seq++
-			record.Seq, record.MeaningSeq, record.Hash, record.Meaning = r.Seq, r.Seq, Fingerprint{}, Fingerprint{}
-		}
+	if old.Rules != now.Rules {
+		r.outdateKept()
 	}
 	for i := range r.found {
 		if found := &r.found[i]; !found.recorded {
 			r.add(found)
 		}
 	}
-	ledger = &Ledger{}
-	*ledger = r.Ledger // a copy, so that the reconciler's tables are freed
+	ledger = new(r.Ledger) // a copy, so that the reconciler's tables are freed
 	same := old.Folder == now.Folder && old.Rules == now.Rules &&
 		slices.Equal(old.Records, r.Records) && slices.EqualFunc(old.Files, now.Files, isSameFile)
 	return ledger, !same
+}
+
+// outdateKept numbers the notes that cannot be read as changed, since their copies need the new masks too.
+func (r *reconciler) outdateKept() {
+	for i := range r.Records {
+		if record := &r.Records[i]; record.State.IsKept() {
+			r.number(record, record.State)
+			record.Hash, record.Meaning = Fingerprint{}, Fingerprint{}
+		}
+	}
 }
 
 // isSameFile leaves out what was found in a file: that is used again only while it is trusted.
@@ -78,6 +84,7 @@ func isSameFile(a, b File) bool {
 	return a.Path == b.Path && a.Stat == b.Stat && a.Trusted == b.Trusted
 }
 
+// A reconciler builds the new Ledger from the Scan.
 type reconciler struct {
 	Scan
 	Ledger
@@ -95,6 +102,7 @@ type found struct {
 	recorded bool
 }
 
+// gather picks the newest sighting of each key, and notes what could not be read.
 func (r *reconciler) gather() {
 	files := r.Scan.Files
 	r.found, r.byKey, r.blocked = make([]found, 0, len(files)), make(map[string]int, len(files)), map[string]bool{}
@@ -148,16 +156,15 @@ func (r *reconciler) update(record *Record) (lost bool) {
 	if i, ok := r.byKey[record.Key]; ok {
 		now = &r.found[i]
 	}
-	switch forgotten := r.Forgotten(record.Key); {
-	case forgotten || now != nil && now.Deleted:
+	switch {
+	case r.Forgotten(record.Key):
 		if now != nil {
 			now.recorded = true
 		}
-		if forgotten {
-			r.bury(record, Forgotten)
-		} else {
-			r.bury(record, Deleted)
-		}
+		r.bury(record, Forgotten)
+	case now != nil && now.Deleted:
+		now.recorded = true
+		r.bury(record, Deleted)
 	case now != nil && r.project(now.Sighting) == record.Project:
 		r.revise(record, now)
 	case now != nil && record.State == Forgotten:
@@ -176,6 +183,7 @@ func (r *reconciler) update(record *Record) (lost bool) {
 	return false
 }
 
+// isBlocked reports whether the note, its file or a folder above that could not be read.
 func (r *reconciler) isBlocked(record *Record) bool {
 	for at := record.File; at != "." && at != "/"; at = path.Dir(at) {
 		if r.blocked[at] {
@@ -185,6 +193,7 @@ func (r *reconciler) isBlocked(record *Record) bool {
 	return r.blocked[record.Key]
 }
 
+// revise makes a record live, with the text that was found.
 func (r *reconciler) revise(record *Record, now *found) {
 	returned := record.State.IsTombstone()
 	if returned || record.Hash != now.Hash {
@@ -194,7 +203,8 @@ func (r *reconciler) revise(record *Record, now *found) {
 			record.MeaningSeq = r.Seq
 		}
 	}
-	record.WasNote = now.Index && (record.WasNote || record.File != "" && !record.Index)
+	wasNote := record.WasNote || record.File != "" && !record.Index // a new record has no file yet
+	record.WasNote = now.Index && wasNote
 	record.File, record.Version, record.State = now.file, now.Version, Live
 	now.recorded = true
 }

@@ -27,12 +27,16 @@ type Filter struct {
 func (f *Filter) takesProject(p project.Project) bool {
 	matches := func(glob string) bool { return MatchesProject(glob, p) }
 	mayMatch := func(glob string) bool { return matches(glob) || p.Path == "" && mayBeBelow(p.Name, glob) }
-	return (len(f.IncludeProjects) == 0 || slices.ContainsFunc(f.IncludeProjects, matches)) && !slices.ContainsFunc(f.ExcludeProjects, mayMatch)
+	return includes(f.IncludeProjects, matches) && !slices.ContainsFunc(f.ExcludeProjects, mayMatch)
 }
 
 func (f *Filter) takesNote(ledger *Ledger, record *Record) bool {
 	matches := func(glob string) bool { return MatchesNote(glob, ledger, record) }
-	return (len(f.IncludeNotes) == 0 || slices.ContainsFunc(f.IncludeNotes, matches)) && !slices.ContainsFunc(f.ExcludeNotes, matches)
+	return includes(f.IncludeNotes, matches) && !slices.ContainsFunc(f.ExcludeNotes, matches)
+}
+
+func includes(globs []string, matches func(glob string) bool) bool {
+	return len(globs) == 0 || slices.ContainsFunc(globs, matches)
 }
 
 // MatchesProject matches a glob with a project's path, its folder's name, its remote and its name.
@@ -81,6 +85,20 @@ func (r *Route) TakesFolder(folder *scan.Folder) bool {
 		return !r.OwnNotesOnly
 	}
 	return r.Harness == "" || r.Harness != folder.Origin.Harness
+}
+
+// takesAsNote is false for an index, unless the destination mirrors files.
+func (r *Route) takesAsNote(record *Record) bool { return !record.Index || r.MirrorsFiles }
+
+// mayHold also counts an index that was sent while it was a note.
+func (r *Route) mayHold(record *Record) bool { return r.takesAsNote(record) || record.WasNote }
+
+// lastChange returns the number of a record's last change that matters to the destination.
+func (r *Route) lastChange(record *Record) uint64 {
+	if r.IgnoresRestamps {
+		return record.MeaningSeq
+	}
+	return record.Seq
 }
 
 const (

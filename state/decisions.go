@@ -51,16 +51,18 @@ type Retirement struct {
 // SpreadForgettings makes the last word on a note hold under each id that
 // relinks have given it, since other machines may know it by any of them.
 func (d *Decisions) SpreadForgettings() (changed bool) {
-	for spreading := len(d.Forgotten) > 0; spreading; changed = changed || spreading {
+	share := func(from, to string) bool {
+		word, ok := d.Forgotten[from]
+		return ok && d.Forgotten.Merge(scan.Forgettings{to: word})
+	}
+	for spreading := len(d.Forgotten) > 0; spreading; {
 		spreading = false
 		for from, retirement := range d.Retired {
 			for key, newKey := range retirement.Keys {
 				before := scan.GlobalNoteID(d.Machine, &scan.Folder{ID: from}, key)
 				after := scan.GlobalNoteID(d.Machine, &scan.Folder{ID: retirement.To}, newKey)
-				for _, ids := range [][2]string{{before, after}, {after, before}} {
-					if word, ok := d.Forgotten[ids[0]]; ok && d.Forgotten.Merge(scan.Forgettings{ids[1]: word}) {
-						spreading = true
-					}
+				if share(before, after) || share(after, before) {
+					spreading, changed = true, true
 				}
 			}
 		}
@@ -92,7 +94,7 @@ func LoadDecisions(path string) (*Decisions, error) {
 	if d.Version > decisionsVersion {
 		return nil, fmt.Errorf("read decisions %s: %w", path, ErrNewerFormat)
 	}
-	if err == nil && (d.Machine == "" || d.Forgotten == nil || d.Retired == nil || d.Sinks == nil || d.Projects.Relinks == nil || d.Projects.Folders == nil) {
+	if err == nil && !d.isComplete() {
 		err = errors.New("a field is missing")
 	}
 	if err != nil {
@@ -100,6 +102,12 @@ func LoadDecisions(path string) (*Decisions, error) {
 			"since without it forgotten notes return and relinks are lost", path, err)
 	}
 	return d, nil
+}
+
+// isComplete is false where the file lacks the machine's id, or has null for a map.
+func (d *Decisions) isComplete() bool {
+	return d.Machine != "" && d.Forgotten != nil && d.Retired != nil && d.Sinks != nil &&
+		d.Projects.Relinks != nil && d.Projects.Folders != nil
 }
 
 // UpdateDecisions changes the file at path under a lock, and returns the result.
@@ -119,7 +127,8 @@ func UpdateDecisions(ctx context.Context, path string, change func(*Decisions)) 
 	if err != nil {
 		return nil, err
 	}
-	if data = append(data, '\n'); bytes.Equal(data, d.stored) {
+	data = append(data, '\n')
+	if bytes.Equal(data, d.stored) {
 		return d, nil
 	}
 	d.stored = data

@@ -118,7 +118,8 @@ func (w *wire) fixed(data []byte) {
 func (w *wire) texts(texts ...*string) {
 	for _, text := range texts {
 		size := len(*text)
-		if number(w, &size); w.reading {
+		number(w, &size)
+		if w.reading {
 			*text = w.take(size)
 		} else {
 			w.out = append(w.out, *text...)
@@ -141,7 +142,8 @@ func (w *wire) flags(flags ...*bool) {
 
 func list[T any](w *wire, items *[]T, each func(*wire, *T)) {
 	count := len(*items)
-	if number(w, &count); w.reading && count > 0 {
+	number(w, &count)
+	if w.reading && count > 0 {
 		w.short = w.short || count > len(w.in)
 		*items = make([]T, min(count, len(w.in)))
 	}
@@ -152,7 +154,8 @@ func list[T any](w *wire, items *[]T, each func(*wire, *T)) {
 
 func optional[T any](w *wire, item **T, each func(*wire, *T)) {
 	present := *item != nil
-	if w.flags(&present); present {
+	w.flags(&present)
+	if present {
 		if w.reading {
 			*item = new(T)
 		}

@@ -66,6 +66,9 @@ type Watcher struct {
 	Sinks map[string]string `json:"sinks"`
 }
 
+// Feeds reports whether there is a watcher, and it sends to the destination.
+func (w *Watcher) Feeds(destination string) bool { return w != nil && w.Sinks[destination] != "" }
+
 // ErrWatching means that a watcher is running already.
 var ErrWatching = errors.New("another `memsync watch` is running")
 

@@ -18,7 +18,8 @@ type StoredLedger struct{ data string }
 func (s StoredLedger) Decode() *dedup.Ledger {
 	var ledger dedup.Ledger
 	in := wire{reading: true, in: s.data}
-	if in.ledger(&ledger); in.short {
+	in.ledger(&ledger)
+	if in.short {
 		return &dedup.Ledger{Epoch: rand.Uint64() | 1} // never the zero of a new cursor
 	}
 	return &ledger

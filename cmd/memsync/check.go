@@ -18,8 +18,6 @@ import (
 	"memsync/scan/project"
 )
 
-func init() { register(checkCommand) }
-
 func checkCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "check",
@@ -85,7 +83,8 @@ func check(c *cli.Context) error {
 	if err := show(c, result); err != nil {
 		return err
 	}
-	if len(failures) == 0 && (result.count(lint.Error) > 0 || c.Bool("strict") && len(result.Findings) > 0) {
+	faulty := result.count(lint.Error) > 0 || c.Bool("strict") && len(result.Findings) > 0
+	if faulty && len(failures) == 0 {
 		return errReported
 	}
 	return maskedError(checker, failures)

@@ -9,8 +9,6 @@ import (
 	"memsync/cmd/memsync/internal/manual"
 )
 
-func init() { register(completionCommand) }
-
 func completionCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "completion",

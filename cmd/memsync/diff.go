@@ -12,8 +12,6 @@ import (
 	"memsync/sink/store"
 )
 
-func init() { register(diffCommand) }
-
 func diffCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "diff",

@@ -7,8 +7,6 @@ import (
 	"memsync/cmd/memsync/internal/term"
 )
 
-func init() { register(doctorCommand) }
-
 func doctorCommand() *cli.Command {
 	return &cli.Command{
 		Name:     "doctor",

@@ -12,8 +12,6 @@ import (
 	"memsync/state"
 )
 
-func init() { register(forgetCommand) }
-
 func forgetCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "forget",

@@ -11,8 +11,6 @@ import (
 	"memsync/scan"
 )
 
-func init() { register(hookCommand) }
-
 func hookCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "hook",

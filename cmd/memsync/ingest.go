@@ -9,8 +9,6 @@ import (
 	"memsync/cmd/memsync/internal/pass"
 )
 
-func init() { register(ingestCommand) }
-
 func ingestCommand() *cli.Command {
 	return &cli.Command{
 		Name:     "ingest",

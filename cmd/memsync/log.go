@@ -11,8 +11,6 @@ import (
 	"memsync/sink/store"
 )
 
-func init() { register(logCommand) }
-
 func logCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "log",

@@ -22,10 +22,14 @@ import (
 
 func main() { os.Exit(run(os.Args)) }
 
-// commands is filled by the file of each command, with register.
-var commands []func() *cli.Command
-
-func register(command func() *cli.Command) { commands = append(commands, command) }
+func commands() []*cli.Command {
+	return []*cli.Command{
+		ingestCommand(), watchCommand(), migrateCommand(), statusCommand(),
+		searchCommand(), showCommand(), hookCommand(), mcpCommand(),
+		logCommand(), diffCommand(), restoreCommand(), forgetCommand(), relinkCommand(),
+		setupCommand(), serviceCommand(), doctorCommand(), checkCommand(), completionCommand(), manCommand(),
+	}
+}
 
 // The groups of commands in the help, which sorts them.
 const (
@@ -70,8 +74,8 @@ func newApp() *cli.App {
 		OnUsageError:              usageError,
 		Action:                    noSuchCommand,
 	}
-	for _, command := range commands {
-		app.Commands = append(app.Commands, complete(command()))
+	for _, command := range commands() {
+		app.Commands = append(app.Commands, complete(command))
 	}
 	slices.SortFunc(app.Commands, func(a, b *cli.Command) int { return cmp.Compare(a.Name, b.Name) })
 	return app

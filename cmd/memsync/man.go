@@ -6,8 +6,6 @@ import (
 	"memsync/cmd/memsync/internal/manual"
 )
 
-func init() { register(manCommand) }
-
 func manCommand() *cli.Command {
 	return &cli.Command{
 		Name:        "man",

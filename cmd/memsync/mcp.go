@@ -10,8 +10,6 @@ import (
 	"memsync/cmd/memsync/internal/recall"
 )
 
-func init() { register(mcpCommand) }
-
 func mcpCommand() *cli.Command {
 	return &cli.Command{
 		Name:     "mcp",

@@ -13,8 +13,6 @@ import (
 	"memsync/state"
 )
 
-func init() { register(migrateCommand) }
-
 func migrateCommand() *cli.Command {
 	return &cli.Command{
 		Name:     "migrate",
@@ -67,7 +65,7 @@ func refuseIfFed(cfg *config.Config, destination *config.Destination) error {
 	if err != nil {
 		return err
 	}
-	if watcher != nil && watcher.Sinks[destination.ID] != "" {
+	if watcher.Feeds(destination.ID) {
 		return fmt.Errorf("undo %s: the watcher (process %d) still feeds it; stop that first, with `memsync service uninstall` if it is the service",
 			destination.Name, watcher.PID)
 	}

@@ -59,7 +59,8 @@ func (p *progress) draw() {
 func (p *progress) close() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.closed = true; p.timer != nil {
+	p.closed = true
+	if p.timer != nil {
 		p.timer.Stop()
 	}
 	if p.bar != nil {

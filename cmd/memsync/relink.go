@@ -11,8 +11,6 @@ import (
 	"memsync/cmd/memsync/internal/term"
 )
 
-func init() { register(relinkCommand) }
-
 func relinkCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "relink",

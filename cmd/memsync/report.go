@@ -31,8 +31,10 @@ func (p *printer) ingest(request pass.Request) {
 		p.plan()
 	}
 	p.problems()
-	if _, err := os.Stat(request.Source.Project); err != nil && request.Source.Project != "" {
-		p.line("There is no folder at %s, so no agent works in that project; check --project.", request.Source.Project)
+	if dir := request.Source.Project; dir != "" {
+		if _, err := os.Stat(dir); err != nil {
+			p.line("There is no folder at %s, so no agent works in that project; check --project.", dir)
+		}
 	}
 	if p.Found+p.Removed+p.Held == 0 {
 		p.nothingFound(request)

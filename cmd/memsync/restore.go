@@ -15,8 +15,6 @@ import (
 	"memsync/sink/store"
 )
 
-func init() { register(restoreCommand) }
-
 func restoreCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "restore",

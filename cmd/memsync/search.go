@@ -15,8 +15,6 @@ import (
 	"memsync/sink/store"
 )
 
-func init() { register(searchCommand) }
-
 func searchCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "search",

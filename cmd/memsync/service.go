@@ -14,8 +14,6 @@ import (
 	"memsync/cmd/memsync/internal/term"
 )
 
-func init() { register(serviceCommand) }
-
 // A supervisor is the service of a system that can only start a program, not keep it running.
 type supervisor interface{ Supervise(context.Context) error }
 

@@ -22,8 +22,6 @@ import (
 	"memsync/sink/openviking"
 )
 
-func init() { register(setupCommand) }
-
 func setupCommand() *cli.Command {
 	return &cli.Command{
 		Name:     "setup",
@@ -100,7 +98,8 @@ func (w *wizard) run() error {
 		return err
 	}
 	err = runPass(w.c, w.cfg, destinations, pass.Request{}, func(out *printer) { out.ingest(pass.Request{}) })
-	if w.failed = errors.Is(err, errReported); err != nil && !w.failed {
+	w.failed = errors.Is(err, errReported)
+	if err != nil && !w.failed {
 		return err
 	}
 	if hooks {
@@ -184,8 +183,11 @@ func (w *wizard) chooseAutomation(agents []setup.Agent) (hooks, background bool)
 	})
 	status, _ := w.service.Status(w.c.Context)
 	firstTime := !setup.HasRun(w.cfg)
-	hooks = hooks || len(agents) > 0 && w.Confirm("Recall notes at each prompt? This adds hooks and an MCP server to the agents' settings.", firstTime)
-	return hooks, status == service.Running || status == service.Stopped || w.Confirm("Keep syncing in the background, from login onwards?", firstTime)
+	if !hooks && len(agents) > 0 {
+		hooks = w.Confirm("Recall notes at each prompt? This adds hooks and an MCP server to the agents' settings.", firstTime)
+	}
+	installed := status == service.Running || status == service.Stopped
+	return hooks, installed || w.Confirm("Keep syncing in the background, from login onwards?", firstTime)
 }
 
 // offerLinkedFolders returns the targets of linked memory folders that the user wants read.
@@ -203,7 +205,8 @@ func (w *wizard) offerLinkedFolders() ([]config.Source, error) {
 		source := config.Source{Path: project.RealPath(problem.Path)}
 		name := filepath.Base(filepath.Dir(problem.Path))
 		paths := slices.Concat(inventory.Projects.FolderPaths(name), new(claude.Disk).Named(name))
-		if slices.Sort(paths); len(slices.Compact(paths)) == 1 {
+		slices.Sort(paths)
+		if len(slices.Compact(paths)) == 1 {
 			source.Project = paths[0]
 		}
 		if w.Confirm(fmt.Sprintf("%s is a link, which is not followed. Read its target, %s?", term.Line(problem.Path), term.Line(source.Path)), false) {

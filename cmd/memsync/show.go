@@ -17,8 +17,6 @@ import (
 	"memsync/sink/store"
 )
 
-func init() { register(showCommand) }
-
 func showCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "show",

@@ -16,8 +16,6 @@ import (
 	"memsync/state"
 )
 
-func init() { register(statusCommand) }
-
 func statusCommand() *cli.Command {
 	return &cli.Command{
 		Name:     "status",
@@ -102,7 +100,7 @@ func status(c *cli.Context) error {
 			return err
 		}
 		sink.Error = cmp.Or(sink.Error, trouble.Reason)
-		if cfg.Feeds(sink.Destination) || watcher != nil && watcher.Sinks[sink.Destination.ID] != "" {
+		if cfg.Feeds(sink.Destination) || watcher.Feeds(sink.Destination.ID) {
 			failing = failing || sink.Error != ""
 		} else {
 			sink.Advice = []string{"It is not in the configuration, so it gets notes only from a run that names it."}

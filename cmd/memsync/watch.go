@@ -12,8 +12,6 @@ import (
 	"memsync/state"
 )
 
-func init() { register(watchCommand) }
-
 func watchCommand() *cli.Command {
 	return &cli.Command{
 		Name:     "watch",

@@ -38,11 +38,14 @@ func look(dir string, before Place) Place {
 	}
 	place.Remote, place.Takeover = remoteOf(gitDir), before.Takeover
 	var made int64
-	if place.Repository, made = birthOf(gitDir); before.Remote == "" || place.Remote == before.Remote || place.Repository == before.Repository {
+	place.Repository, made = birthOf(gitDir)
+	replaced := before.Remote != "" && place.Remote != before.Remote && place.Repository != before.Repository
+	if !replaced {
 		return place
 	}
+	place.Takeover.Latest = time.Now().UnixNano()
 	// Of three or more that have been here, only the first and the last can be told apart.
-	if place.Takeover.Latest = time.Now().UnixNano(); before.Takeover.Former == "" {
+	if before.Takeover.Former == "" {
 		place.Takeover.Former, place.Takeover.Earliest = before.Remote, min(made, place.Takeover.Latest)
 	}
 	return place

@@ -127,7 +127,8 @@ func LoadOrNew(path string) (*Config, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return c, nil
 	}
-	if c.Exists = true; err == nil {
+	c.Exists = true
+	if err == nil {
 		err = c.parse(raw)
 	}
 	if err != nil {

@@ -62,6 +62,11 @@ type Wiring struct {
 	Decisions *state.Decisions
 }
 
+// NewWiring starts from the projects that the decisions know.
+func NewWiring(decisions *state.Decisions) Wiring {
+	return Wiring{Decisions: decisions, Projects: project.NewRegistry(decisions.Projects)}
+}
+
 // Destinations returns the named sinks, or with no names the configured ones.
 func (c *Config) Destinations(names []string) ([]*Destination, error) {
 	base := ""
@@ -99,10 +104,11 @@ func ShareSpec(place string) (spec string, ok bool) {
 		return "git:" + place, true
 	}
 	dir, err := expandHome(place)
-	if _, notBare := os.Stat(filepath.Join(dir, "HEAD")); notBare == nil || strings.HasSuffix(place, ".git") {
-		return "git:" + place, err == nil && filepath.IsAbs(dir)
+	ok = err == nil && filepath.IsAbs(dir)
+	if _, err := os.Stat(filepath.Join(dir, "HEAD")); err == nil || strings.HasSuffix(place, ".git") {
+		return "git:" + place, ok // a bare repository
 	}
-	return "folder:" + place, err == nil && filepath.IsAbs(dir)
+	return "folder:" + place, ok
 }
 
 // destination also gives a sink the filters of every name that it has in the
@@ -121,6 +127,7 @@ func (c *Config) destination(name, base string) (*Destination, error) {
 	return d, nil
 }
 
+// locate makes the destination of a name, with a relative path taken from base.
 func (c *Config) locate(name, base string) (*Destination, error) {
 	named, isNamed := c.Sinks[name]
 	prefix, argument, err := kindOf(c.specOf(name))
@@ -141,11 +148,12 @@ func (c *Config) locate(name, base string) (*Destination, error) {
 	}
 	d.ID = digest(prefix + d.Address)
 	d.Address, _ = c.Masker.Mask(d.Address)
-	if d.Name, d.Spec = name, name; !isNamed && argument != "" {
+	d.Name, d.Spec = name, name
+	if !isNamed && argument != "" {
 		d.Name, d.Spec = prefix+d.Address, prefix+argument
 	}
 	if d.Name != d.Spec {
-		d.Spec = ""
+		d.Spec = "" // the name has lost a secret, which is not to be kept
 	}
 	return d, nil
 }

@@ -105,30 +105,48 @@ func (s *Source) resolve(base string) (err error) {
 	return err
 }
 
+// checkFilter rewrites each glob into the form of what it is matched with.
 func checkFilter(filter *dedup.Filter, base string) error {
-	for list, globs := range [][]string{filter.IncludeProjects, filter.ExcludeProjects, filter.IncludeNotes, filter.ExcludeNotes} {
+	rewrite := func(globs []string, into func(glob, base string) (string, error)) (err error) {
 		for i, glob := range globs {
-			isProjects := list < 2
-			switch {
-			case glob == "~", strings.HasPrefix(glob, "~/"), filepath.IsAbs(glob), isProjects && (strings.HasPrefix(glob, "./") || strings.HasPrefix(glob, "../")):
-				path, err := Absolute(glob, base)
-				if err != nil {
-					return err
-				}
-				if globs[i] = filepath.ToSlash(path); isProjects {
-					globs[i] = realPrefix(globs[i])
-				}
-			case isProjects && strings.Contains(glob, ":"): // a URL
-				globs[i] = cmp.Or(project.NormalizeRemote(glob), glob)
-			case isProjects && strings.Contains(glob, "/"):
-				globs[i] = strings.TrimSuffix(glob, ".git")
+			if globs[i], err = into(glob, base); err != nil {
+				return err
 			}
 			if !doublestar.ValidatePattern(globs[i]) {
 				return fmt.Errorf("%q is not a glob; close its [ or {", glob)
 			}
 		}
+		return nil
 	}
-	return nil
+	return cmp.Or(
+		rewrite(filter.IncludeProjects, projectGlob), rewrite(filter.ExcludeProjects, projectGlob),
+		rewrite(filter.IncludeNotes, noteGlob), rewrite(filter.ExcludeNotes, noteGlob),
+	)
+}
+
+func isRooted(glob string) bool {
+	return glob == "~" || strings.HasPrefix(glob, "~/") || filepath.IsAbs(glob)
+}
+
+func noteGlob(glob, base string) (string, error) {
+	if !isRooted(glob) {
+		return glob, nil
+	}
+	path, err := Absolute(glob, base)
+	return filepath.ToSlash(path), err
+}
+
+func projectGlob(glob, base string) (string, error) {
+	switch {
+	case isRooted(glob), strings.HasPrefix(glob, "./"), strings.HasPrefix(glob, "../"):
+		path, err := Absolute(glob, base)
+		return realPrefix(filepath.ToSlash(path)), err
+	case strings.Contains(glob, ":"): // a URL
+		return cmp.Or(project.NormalizeRemote(glob), glob), nil
+	case strings.Contains(glob, "/"):
+		return strings.TrimSuffix(glob, ".git"), nil
+	}
+	return glob, nil
 }
 
 // realPrefix resolves the links in a glob's leading folders, as they are in a project's path.

@@ -16,7 +16,6 @@ import (
 	"memsync/cmd/memsync/internal/recall"
 	"memsync/cmd/memsync/internal/service"
 	"memsync/cmd/memsync/internal/setup"
-	"memsync/scan/project"
 	"memsync/sink"
 	"memsync/state"
 	"memsync/watch"
@@ -109,7 +108,7 @@ func (e *examination) sinks(ctx context.Context) (findings []Finding) {
 			names = append(names, decisions.Sinks[id])
 		}
 	}
-	wiring := config.Wiring{Decisions: decisions, Projects: project.NewRegistry(decisions.Projects)}
+	wiring := config.NewWiring(decisions)
 	checked := map[string]bool{}
 	for _, name := range slices.DeleteFunc(names, func(name string) bool { return name == "" }) {
 		d, err := e.ConfiguredDestination(name)

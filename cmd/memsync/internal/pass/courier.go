@@ -1,13 +1,13 @@
 package pass
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
 	"time"
 
 	"memsync/cmd/memsync/internal/config"
-	"memsync/scan/project"
 	"memsync/sink"
 	"memsync/state"
 )
@@ -75,6 +75,7 @@ func (c *courier) put(next parcel, isNewer bool) {
 	}
 }
 
+// awaitRoom waits while half a batch of fresh notes is in the inbox, or until the courier counts as lagging.
 func (c *courier) awaitRoom() {
 	var deadline <-chan time.Time
 	for {
@@ -160,8 +161,7 @@ func (c *courier) pull(ctx context.Context) (changed bool) {
 	}
 	decisions, err := state.UpdateDecisions(ctx, c.pass.config.Paths.Decisions(), func(*state.Decisions) {})
 	if err == nil {
-		wiring := config.Wiring{Decisions: decisions, Projects: project.NewRegistry(decisions.Projects)}
-		err = c.With(wiring, func(s sink.Sink) error {
+		err = c.With(config.NewWiring(decisions), func(s sink.Sink) error {
 			if puller, ok := s.(sink.Puller); ok {
 				return c.locked(ctx, func() error { return puller.Pull(ctx) })
 			}
@@ -178,14 +178,16 @@ func (c *courier) pull(ctx context.Context) (changed bool) {
 // back in the inbox.
 func (c *courier) round(ctx context.Context) error {
 	r := &round{courier: c}
-	for ended := false; !ended; {
-		var parcels []parcel
-		var wiring config.Wiring
-		if parcels, wiring, ended = c.take(ctx); ctx.Err() != nil {
+	for {
+		parcels, wiring, ended := c.take(ctx)
+		if ctx.Err() != nil {
 			break
 		}
 		r.open(wiring)
 		r.deliver(ctx, parcels)
+		if ended {
+			break
+		}
 	}
 	advice := r.finish(ctx)
 	if ctx.Err() != nil {
@@ -195,10 +197,7 @@ func (c *courier) round(ctx context.Context) error {
 		c.retry(r.undelivered)
 	}
 	c.mu.Lock()
-	err := r.err
-	if err == nil {
-		err = c.pullErr
-	}
+	err := cmp.Or(r.err, c.pullErr)
 	c.mu.Unlock()
 	trouble := ""
 	if err != nil {

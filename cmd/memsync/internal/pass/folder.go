@@ -3,8 +3,6 @@ package pass
 import (
 	"cmp"
 	"context"
-	"errors"
-	"io/fs"
 	"maps"
 	"os"
 	"slices"
@@ -29,14 +27,14 @@ func (p *pass) scanFolder(ctx context.Context, found *survey, source scan.Source
 		},
 	}
 	// A retired folder is read only if a project is at its path again, and then only for new notes.
-	if _, err := os.Stat(folder.Claim.Path); !now.Retired || err == nil {
+	if !now.Retired || exists(folder.Claim.Path) {
 		now.Files, result.fresh, result.err = p.readFolder(ctx, source, old, found.Decisions.Retired[folder.ID].At)
 		now.Unlisted = result.err != nil
 	}
-	if now.Unlisted && !errors.Is(result.err, fs.ErrNotExist) && now.Deletions == dedup.Accept {
+	if result.isUnreadable() && now.Deletions == dedup.Accept {
 		now.Deletions = dedup.Guard // the notes may well be there
 	}
-	if errors.Is(result.err, scan.ErrBusy) || errors.Is(result.err, errDormant) {
+	if result.isBusy() || result.isDormant() {
 		old.Folder = folder
 		return result
 	}
@@ -48,6 +46,11 @@ func (p *pass) scanFolder(ctx context.Context, found *survey, source scan.Source
 	result.ledger, result.unsaved = dedup.Reconcile(old, now)
 	result.unsaved = result.unsaved || admitted
 	return result
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
 // strays returns the notes that sinks may hold, and that neither the folder nor a rebuilt ledger shows.
@@ -72,6 +75,10 @@ func (p *pass) strays(ctx context.Context, found *survey, old *dedup.Ledger, now
 	return strays
 }
 
+func isUnchanged(known *dedup.File, listed scan.File) bool {
+	return known != nil && known.Trusted && known.Stat == listed.Stat && listed.Err == nil
+}
+
 // readFolder lists a source, and reads each file whose stat has changed. It
 // leaves out the files that were last written before since.
 func (p *pass) readFolder(ctx context.Context, source scan.Source, old *dedup.Ledger, since time.Time) ([]dedup.File, freshNotes, error) {
@@ -92,7 +99,7 @@ func (p *pass) readFolder(ctx context.Context, source scan.Source, old *dedup.Le
 	var changed []int
 	sameRules := old.Rules == p.config.Masker.Fingerprint()
 	for i, file := range listed {
-		if known := old.File(file.Path); known != nil && known.Trusted && known.Stat == file.Stat && sameRules && file.Err == nil {
+		if known := old.File(file.Path); sameRules && isUnchanged(known, file) {
 			files[i] = *known
 		} else {
 			changed = append(changed, i)

@@ -2,8 +2,6 @@ package pass
 
 import (
 	"context"
-	"errors"
-	"io/fs"
 	"log/slog"
 	"strconv"
 	"sync"
@@ -43,11 +41,13 @@ func (j *journal) say(subject, aboutKey string, remarks []remark) (hadAny bool) 
 	before, now := j.said[subject], map[string]bool{}
 	for _, r := range remarks {
 		key := r.message + "\x00" + r.about + "\x00" + r.cause
-		if now[key] = true; !before[key] {
+		now[key] = true
+		if !before[key] {
 			j.log.Log(context.Background(), r.level, r.message, aboutKey, r.about, "reason", r.cause)
 		}
 	}
-	if j.said[subject] = now; len(now) == 0 {
+	j.said[subject] = now
+	if len(now) == 0 {
 		delete(j.said, subject)
 	}
 	return len(before) > 0
@@ -75,13 +75,13 @@ func (j *journal) surveyed(found *survey) {
 
 func (j *journal) scanned(folder *scanned, _ int) {
 	j.later.note(folder)
-	if errors.Is(folder.err, errDormant) {
+	if folder.isDormant() {
 		return
 	}
 	ledger := folder.ledger
 	var remarks []remark
 	ledger.EachProblem(func(path string, problem *dedup.Problem) { remarks = append(remarks, problemRemark(path, problem)) })
-	if folder.err != nil && !errors.Is(folder.err, fs.ErrNotExist) {
+	if folder.isUnreadable() {
 		remarks = append(remarks, remark{slog.LevelWarn, "not read", ledger.Folder.Dir, j.pass.mask(folder.err)})
 	}
 	if held := ledger.Count(dedup.Held); held > 0 {
@@ -111,7 +111,7 @@ func (j *journal) delivered(d *delivery) {
 			waiting = append(waiting, remark{slog.LevelInfo, "waiting", d.destination.Name, s.Reason})
 		case s.removed():
 			j.log.Info("removed", append(attrs, "reason", removalReasons[s.Op])...)
-		case s.Status == sink.Done && s.Op == sink.Put:
+		case s.stored():
 			if record.Masked {
 				attrs = append(attrs, "masked", true)
 			}

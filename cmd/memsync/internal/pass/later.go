@@ -1,7 +1,6 @@
 package pass
 
 import (
-	"errors"
 	"sync"
 	"time"
 
@@ -37,7 +36,7 @@ func (l *later) note(folder *scanned) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	switch id := folder.ledger.Folder.ID; {
-	case errors.Is(folder.err, scan.ErrBusy):
+	case folder.isBusy():
 		l.looks[id] = look{at: time.Now().Add(rescanAfter)}
 	case missing == 0:
 		delete(l.looks, id)
@@ -63,7 +62,9 @@ func (l *later) begin(scanning []scan.Source) {
 		inScan[source.Folder().ID] = true
 	}
 	for id, look := range l.looks {
-		if overdue := time.Since(look.at); overdue >= 0 && inScan[id] || overdue > rescanAfter {
+		overdue := time.Since(look.at)
+		taken, dropped := overdue >= 0 && inScan[id], overdue > rescanAfter
+		if taken || dropped {
 			l.decided[id] = look.missing > 0
 			delete(l.looks, id)
 		}

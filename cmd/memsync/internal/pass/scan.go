@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io/fs"
 	"slices"
 
 	"memsync/dedup"
@@ -34,6 +35,14 @@ type scanned struct {
 	err error
 }
 
+func (s *scanned) isBusy() bool    { return errors.Is(s.err, scan.ErrBusy) }
+func (s *scanned) isMissing() bool { return errors.Is(s.err, fs.ErrNotExist) }
+func (s *scanned) isDormant() bool { return errors.Is(s.err, errDormant) }
+
+// isUnreadable is false for a folder that is only missing or dormant.
+func (s *scanned) isUnreadable() bool { return s.err != nil && !s.isMissing() && !s.isDormant() }
+
+// retiredFirst puts the folders that a relink retired before the rest, since a sink may hold equal texts as one.
 func retiredFirst[T any](folders []T, isRetired func(T) bool) []T {
 	retired := slices.DeleteFunc(slices.Clone(folders), func(folder T) bool { return !isRetired(folder) })
 	return append(retired, slices.DeleteFunc(slices.Clone(folders), isRetired)...)
@@ -60,7 +69,6 @@ func (p *pass) scan(ctx context.Context, found *survey, sources []scan.Source) e
 		return err
 	}
 	defer unlock()
-	// A sink may hold equal texts as one, so the folder that a relink retired goes first.
 	sources = retiredFirst(sources, func(source scan.Source) bool { return found.isRetired(source.Folder().ID) })
 	ids := make([]string, len(sources))
 	for i, source := range sources {
@@ -87,7 +95,8 @@ func (p *pass) scan(ctx context.Context, found *survey, sources []scan.Source) e
 	for next := range parcels {
 		batch = append(batch, next)
 		// Unchanged ledgers weigh something too, until the couriers are done with them.
-		if size.add(load{next.fresh.notes + len(next.ledger.Records)/8, next.fresh.bytes}); size.full() {
+		size.add(load{next.fresh.notes + len(next.ledger.Records)/8, next.fresh.bytes})
+		if size.full() {
 			if err := p.record(ctx, found, batch); err != nil {
 				stop(err)
 			}
@@ -115,7 +124,7 @@ func (p *pass) record(ctx context.Context, found *survey, batch []parcel) error 
 	posts := map[*courier][]parcel{}
 	for _, next := range batch {
 		takers := p.takers(&next.ledger.Folder)
-		if errors.Is(next.err, scan.ErrBusy) {
+		if next.isBusy() {
 			takers = nil
 		}
 		p.observer.scanned(next.scanned, len(takers))

@@ -49,7 +49,8 @@ func (r *round) send(ctx context.Context, d *delivery) {
 		r.batch.removals = append(r.batch.removals, item{Change: withhold, delivery: d})
 	}
 	for tasks := d.tasks; len(tasks) > 0 && r.err == nil; {
-		if tasks = r.fill(ctx, d, change, tasks); r.isFull() {
+		tasks = r.fill(ctx, d, change, tasks)
+		if r.isFull() {
 			r.apply(ctx)
 			r.commit(d)
 		}
@@ -64,7 +65,8 @@ func (r *round) fill(ctx context.Context, d *delivery, change sink.Change, tasks
 	again := rereader{pass: r.pass, delivery: d}
 	defer again.close() // before Apply, since the source's lock may be the sink's too
 	for i, task := range tasks {
-		if r.isFull() && (i == 0 || tasks[i-1].Op != sink.Move || task.Op != sink.Put) {
+		followsMove := i > 0 && tasks[i-1].Op == sink.Move && task.Op == sink.Put
+		if r.isFull() && !followsMove {
 			return tasks[i:]
 		}
 		change.Op, change.Ref, change.Note = task.Op, d.ledger.Ref(task.Record), nil
@@ -89,7 +91,8 @@ func (r *round) flush(ctx context.Context) {
 // apply hands the batch to the sink, and notes each answer in its cursor.
 func (r *round) apply(ctx context.Context) {
 	items := slices.Concat(r.batch.removals, r.batch.puts)
-	if r.batch = (batch{}); len(items) == 0 || r.err != nil {
+	r.batch = batch{}
+	if len(items) == 0 || r.err != nil {
 		return
 	}
 	changes := make([]sink.Change, len(items))
@@ -112,7 +115,7 @@ func (r *round) apply(ctx context.Context) {
 		answer.Reason, _ = r.pass.config.Masker.Mask(outcome.Reason)
 		if next.Op == sink.Put {
 			answer.title = strings.Clone(next.Note.Title) // or it would keep the whole note alive
-			if outcome.Status == sink.Done && !next.Note.Index {
+			if answer.stored() && !next.Note.Index {
 				r.run.Delivered++
 			}
 		}

@@ -2,14 +2,10 @@ package pass
 
 import (
 	"context"
-	"errors"
-	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"memsync/cmd/memsync/internal/config"
 	"memsync/scan"
@@ -55,7 +51,7 @@ func (p *pass) survey(ctx context.Context) (*survey, error) {
 	}
 	found.Sources = slices.DeleteFunc(found.Sources, func(source scan.Source) bool { return !p.wants(found, source.Folder()) })
 	if p.From == scan.Codex || p.Folders != nil || p.Projects != nil {
-		found.Problems = nil
+		found.Problems = nil // they are of other folders than those asked for
 	}
 	if data, changed := p.finder.Cache(); changed {
 		err = p.db.SaveCache(finderCache, data)
@@ -76,8 +72,7 @@ func (p *pass) newSearch(ctx context.Context) (*config.Search, error) {
 	if err != nil {
 		return nil, err
 	}
-	wiring := config.Wiring{Decisions: decisions, Projects: project.NewRegistry(decisions.Projects)}
-	return &config.Search{Config: p.config, Wiring: wiring, Finder: p.finder, Shares: shares}, nil
+	return &config.Search{Config: p.config, Wiring: config.NewWiring(decisions), Finder: p.finder, Shares: shares}, nil
 }
 
 // shares returns where other machines' notes arrive. A configured share is
@@ -110,7 +105,8 @@ func (p *pass) decisions(ctx context.Context, shares []string) (*state.Decisions
 				d.Sinks[c.ID] = c.Spec
 			}
 		}
-		if changed = d.Forgotten.Merge(forgotten); changed {
+		changed = d.Forgotten.Merge(forgotten)
+		if changed {
 			d.SpreadForgettings()
 		}
 		return changed || !maps.Equal(sinks, d.Sinks)
@@ -151,58 +147,7 @@ func (s *survey) narrow(search *config.Search, dir string) {
 	})
 }
 
-// addVanished adds the folders that have a ledger and were not found, so that
-// their notes are held.
-func (p *pass) addVanished(found *survey) error {
-	recorded, err := p.db.Folders()
-	discovered := map[string]bool{}
-	for _, source := range found.Sources {
-		discovered[source.Folder().ID] = true
-	}
-	if p.Erase != nil {
-		recorded = append(recorded, *p.Erase.Folder)
-	}
-	for _, folder := range recorded {
-		if discovered[folder.ID] {
-			continue
-		}
-		discovered[folder.ID] = true
-		info, err := os.Lstat(folder.Dir)
-		gone := err != nil || !info.IsDir() || folder.Dir == p.config.Codex.Dir
-		switch asked := p.everyFolder || slices.Contains(p.Folders, folder.ID); {
-		case asked && !gone && isSingleProject(&folder):
-			found.Sources = append(found.Sources, claude.NewSource(folder))
-		case asked, gone && folder.Kind != scan.Plain:
-			found.Sources = append(found.Sources, vanished{folder, whyVanished(folder.Dir)})
-		case folder.Kind == scan.Plain:
-			found.Sources = append(found.Sources, vanished{folder, errDormant})
-		}
-	}
-	return err
-}
-
-// errDormant is for a plain folder that is no longer named. It is not read, but
-// filters still withdraw its notes.
-var errDormant = errors.New("not a source any more")
-
-// whyVanished tells a folder that is gone from one that cannot be read, whose notes may well be there.
-func whyVanished(dir string) error {
-	_, err := os.ReadDir(dir)
-	if err == nil || errors.Is(err, syscall.ENOTDIR) {
-		return fs.ErrNotExist
-	}
-	return err
-}
-
-type vanished struct {
-	folder scan.Folder
-	why    error
-}
-
-func (v vanished) Folder() scan.Folder                       { return v.folder }
-func (v vanished) Subtrees() []scan.Subtree                  { return nil }
-func (v vanished) Open(context.Context) (scan.Reader, error) { return nil, v.why }
-
+// wants reports whether the pass scans a folder.
 func (p *pass) wants(found *survey, folder scan.Folder) bool {
 	// Settling every folder also tells the registry of each clone.
 	own := found.Projects.Settle(folder.Claim)
@@ -215,6 +160,12 @@ func (p *pass) wants(found *survey, folder scan.Folder) bool {
 	return p.Source.Path != "" || p.everyFolder || p.watching || len(p.takers(&folder)) > 0
 }
 
+// isSingleProject is false for a folder whose notes each name their own project.
+func isSingleProject(folder *scan.Folder) bool {
+	return folder.Kind != scan.CodexMemory && folder.Kind != scan.Shared
+}
+
+// takers returns the couriers that a folder's notes may go to.
 func (p *pass) takers(folder *scan.Folder) []*courier {
 	var takers []*courier
 	for _, c := range p.couriers {

@@ -2,8 +2,6 @@ package pass
 
 import (
 	"cmp"
-	"errors"
-	"io/fs"
 	"maps"
 	"slices"
 	"sync"
@@ -65,7 +63,8 @@ func (t *tally) delivered(d *delivery) {
 	markMovedAway(d)
 	t.countSink(d)
 	folder := t.open[d.scanned]
-	if folder.deliveries = append(folder.deliveries, d); len(folder.deliveries) == folder.awaited {
+	folder.deliveries = append(folder.deliveries, d)
+	if len(folder.deliveries) == folder.awaited {
 		delete(t.open, d.scanned)
 		t.countFolder(d.scanned, folder.deliveries)
 	}
@@ -99,8 +98,6 @@ func (t *tally) sink(destination *config.Destination) *SinkReport {
 	return t.result.Sinks[slices.IndexFunc(t.result.Sinks, func(s *SinkReport) bool { return s.Destination == destination })]
 }
 
-func (s *sent) removed() bool { return s.Status == sink.Done && s.Op != sink.Put && s.Op != sink.Move }
-
 // markMovedAway shows a move as a withdrawal when the note may not follow it.
 func markMovedAway(d *delivery) {
 	refused := map[string]bool{}
@@ -123,13 +120,13 @@ func (t *tally) countSink(d *delivery) {
 		case d.ledger.Records[s.Record].Index:
 		case s.removed():
 			report.Removed++
-		case s.Status == sink.Done && s.Op == sink.Put:
+		case s.stored():
 			report.Stored++
 		case s.Status == sink.Parked:
 			report.refused = true
 		}
 	}
-	dormant := errors.Is(d.scanned.err, errDormant)
+	dormant := d.isDormant()
 	if t.pass.Undo || dormant && d.cursor.Epoch == 0 {
 		return
 	}
@@ -165,62 +162,56 @@ func (t *tally) countSink(d *delivery) {
 }
 
 func (t *tally) countFolder(folder *scanned, deliveries []*delivery) {
-	ledger := folder.ledger
-	before := t.result.Found
+	ledger, before := folder.ledger, t.result.Found
 	own := folder.Projects.Settle(ledger.Folder.Claim)
 	if !isSingleProject(&ledger.Folder) {
 		own = project.Project{}
 	}
-	missing, dormant := errors.Is(folder.err, fs.ErrNotExist), errors.Is(folder.err, errDormant)
-	if missing && ledger.Folder.Kind == scan.Plain && len(ledger.Records) == 0 {
+	if folder.isMissing() && ledger.Folder.Kind == scan.Plain && len(ledger.Records) == 0 {
 		t.addProblem(own, ledger.Folder.Dir, &dedup.Problem{Reason: "there is no such folder; check its path", Failed: true})
-	} else if folder.err != nil && !missing && !dormant {
+	} else if folder.isUnreadable() {
 		t.addProblem(own, ledger.Folder.Dir, t.pass.problem(folder.err))
 	}
-	if errors.Is(folder.err, scan.ErrBusy) {
+	if folder.isBusy() {
 		return
 	}
-	if folder.covers(own) && !dormant {
+	t.countNotes(folder, deliveries)
+	if folder.isDormant() {
+		return
+	}
+	if folder.covers(own) {
 		ledger.EachProblem(func(path string, problem *dedup.Problem) { t.addProblem(own, path, problem) })
 	}
-	answers := make([]map[int]*sent, len(deliveries))
-	for i, d := range deliveries {
-		answers[i] = make(map[int]*sent, len(d.sent))
-		for s := range d.sent {
-			answers[i][d.sent[s].Record] = &d.sent[s]
-		}
-	}
-	forgotten := map[string]bool{} // such a note has a record for each project that it was ever under
-	for i := range ledger.Records {
-		record := &ledger.Records[i]
-		if of := ledger.Projects[record.Project]; !record.Index && folder.covers(of) {
-			file, removal := t.judge(ledger, i, deliveries, answers)
-			if record.State == dedup.Forgotten {
-				if forgotten[record.Key] {
-					file = FileReport{}
-				}
-				forgotten[record.Key] = true
-			}
-			if t.lists(file.Status) || removal.Status != "" {
-				file.Path = ledger.Abs(record.File)
-				removal.Path = file.Path
-			}
-			if t.add(of, removal); !dormant {
-				t.add(of, file)
-			}
-		}
-	}
-	report := FolderReport{Folder: ledger.Folder, Notes: ledger.Count(dedup.Live), Held: ledger.Count(dedup.Held), Missing: missing}
 	if t.result.Found > before {
 		t.result.Dirs++
 	}
-	if !dormant && (report.Notes+report.Held > 0 || !missing && !folder.isRetired(ledger.Folder.ID)) {
+	report := FolderReport{Folder: ledger.Folder, Notes: ledger.Count(dedup.Live), Held: ledger.Count(dedup.Held), Missing: folder.isMissing()}
+	inUse := !report.Missing && !folder.isRetired(ledger.Folder.ID)
+	if inUse || report.Notes+report.Held > 0 {
 		t.result.Folders = append(t.result.Folders, report)
 	}
 }
 
-func isSingleProject(folder *scan.Folder) bool {
-	return folder.Kind != scan.CodexMemory && folder.Kind != scan.Shared
+// countNotes counts only the removals of a dormant folder.
+func (t *tally) countNotes(folder *scanned, deliveries []*delivery) {
+	ledger, dormant := folder.ledger, folder.isDormant()
+	jury := newJury(t.pass, ledger, deliveries)
+	for i := range ledger.Records {
+		record := &ledger.Records[i]
+		of := ledger.Projects[record.Project]
+		if record.Index || !folder.covers(of) {
+			continue
+		}
+		file, removal := jury.note(i), jury.removal(i)
+		if t.lists(file.Status) || removal.Status != "" {
+			file.Path = ledger.Abs(record.File)
+			removal.Path = file.Path
+		}
+		t.add(of, removal)
+		if !dormant {
+			t.add(of, file)
+		}
+	}
 }
 
 func (t *tally) addProblem(of project.Project, path string, problem *dedup.Problem) {
@@ -241,7 +232,8 @@ func (t *tally) add(of project.Project, file FileReport) {
 	if file.Status == "" {
 		return
 	}
-	if file.Project = of.String(); t.lists(file.Status) {
+	file.Project = of.String()
+	if t.lists(file.Status) {
 		t.result.Files = append(t.result.Files, file)
 	}
 	t.result.count(file)
@@ -253,7 +245,8 @@ func (t *tally) add(of project.Project, file FileReport) {
 		report = &ProjectReport{Project: of, Reasons: map[string]int{}}
 		t.projects[file.Project] = report
 	}
-	if report.count(file); file.Status == Skipped || file.Status == Failed {
+	report.count(file)
+	if file.Status == Skipped || file.Status == Failed {
 		report.Reasons[file.Reason]++
 	}
 }

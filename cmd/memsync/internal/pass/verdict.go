@@ -10,50 +10,79 @@ import (
 // precedence says which status a note gets when the sinks differ: the last.
 var precedence = []Status{"", Skipped, AlreadyImported, Failed, Stored}
 
-// judge sums up what the destinations made of one record, and says apart
-// from that whether any removed it. A status is empty when there is nothing to say.
-func (t *tally) judge(ledger *dedup.Ledger, index int, deliveries []*delivery, answers []map[int]*sent) (file, removal FileReport) {
-	for _, answered := range answers {
-		if answer := answered[index]; answer != nil && answer.removed() {
+// A jury sums up what the destinations made of each record of one folder. A
+// status is empty when there is nothing to say.
+type jury struct {
+	pass       *pass
+	ledger     *dedup.Ledger
+	deliveries []*delivery
+	// answers holds, for each delivery, what its sink said of each record.
+	answers []map[int]*sent
+	// forgotten holds the keys that have been reported so. Such a note has a
+	// record for each project that it was ever under.
+	forgotten map[string]bool
+}
+
+func newJury(p *pass, ledger *dedup.Ledger, deliveries []*delivery) *jury {
+	j := &jury{pass: p, ledger: ledger, deliveries: deliveries, forgotten: map[string]bool{}}
+	for _, d := range deliveries {
+		answers := make(map[int]*sent, len(d.sent))
+		for s := range d.sent {
+			answers[d.sent[s].Record] = &d.sent[s]
+		}
+		j.answers = append(j.answers, answers)
+	}
+	return j
+}
+
+// removal says whether any destination removed a record's note.
+func (j *jury) removal(index int) (removal FileReport) {
+	for _, answers := range j.answers {
+		if answer := answers[index]; answer != nil && answer.removed() {
 			removal = FileReport{Status: Removed, Reason: removalReasons[answer.Op]}
 		}
 	}
-	return t.judgeNote(ledger, index, deliveries, answers), removal
+	return removal
 }
 
-func (t *tally) judgeNote(ledger *dedup.Ledger, index int, deliveries []*delivery, answers []map[int]*sent) (file FileReport) {
+// note gives a record's status among the files found.
+func (j *jury) note(index int) (file FileReport) {
+	ledger := j.ledger
 	record := &ledger.Records[index]
 	switch {
-	case t.pass.Undo:
+	case j.pass.Undo:
 	case record.State == dedup.Held:
 		return FileReport{Status: Held, Reason: "gone from its folder; `memsync ingest --accept-deletes` removes it from the sinks"}
-	case record.State == dedup.Forgotten && ledger.File(record.File) != nil:
+	case record.State == dedup.Forgotten && ledger.File(record.File) != nil && !j.forgotten[record.Key]:
+		j.forgotten[record.Key] = true
 		file = FileReport{Status: Skipped, Reason: "forgotten; `memsync forget " + ledger.Ref(index).ID() + " --undo` lets it in again"}
-	case record.State == dedup.Live && t.pass.lacksPath(ledger.Projects[record.Project]):
+	case record.State == dedup.Live && j.pass.lacksPath(ledger.Projects[record.Project]):
 		return FileReport{Status: Skipped, Reason: "its project's path is unknown, and --require-cwd is set"}
-	case record.State == dedup.Live && len(deliveries) == 0:
+	case record.State == dedup.Live && len(j.deliveries) == 0:
 		return FileReport{Status: Skipped, Reason: "a note never returns to the agent that wrote it", Collective: true}
 	}
-	for i, d := range deliveries {
-		if one := t.judgeOne(d, index, answers[i][index]); slices.Index(precedence, one.Status) > slices.Index(precedence, file.Status) {
+	for i, d := range j.deliveries {
+		one := j.noteIn(d, index, j.answers[i][index])
+		if slices.Index(precedence, one.Status) > slices.Index(precedence, file.Status) {
 			file = one
 		}
 	}
-	file.Masked = record.Masked && record.State == dedup.Live && !t.pass.Undo
+	file.Masked = record.Masked && record.State == dedup.Live && !j.pass.Undo
 	return file
 }
 
-func (t *tally) judgeOne(d *delivery, index int, answer *sent) FileReport {
+// noteIn gives a record's status with one destination.
+func (j *jury) noteIn(d *delivery, index int, answer *sent) FileReport {
 	name := d.destination.Name
 	if answer != nil {
 		switch {
-		case answer.Status == sink.Done && answer.Op == sink.Put:
+		case answer.stored():
 			return FileReport{Status: Stored, Title: answer.title}
 		case answer.Status == sink.Parked:
 			return FileReport{Status: Failed, Title: answer.title, Reason: name + " refused it: " + answer.Reason}
 		}
 	}
-	if d.ledger.Records[index].State != dedup.Live || t.pass.Undo {
+	if d.ledger.Records[index].State != dedup.Live || j.pass.Undo {
 		return FileReport{}
 	}
 	switch exception := d.cursor.Exceptions[index]; {
@@ -65,7 +94,7 @@ func (t *tally) judgeOne(d *delivery, index int, answer *sent) FileReport {
 		return FileReport{Status: Skipped, Reason: exception.Reason, Collective: exception.Standing == dedup.Waiting}
 	case d.err != nil:
 		return FileReport{Status: Failed, Reason: name + " is behind", Collective: true}
-	case t.pass.Mode == Inspect:
+	case j.pass.Mode == Inspect:
 		return FileReport{Status: Stored}
 	}
 	return FileReport{Status: Skipped, Reason: "it changed while it was being sent; the next pass takes it"}

@@ -35,8 +35,6 @@ type WatchOptions struct {
 	Log  *slog.Logger
 }
 
-var errReload = errors.New("the configuration changed")
-
 // Watch makes a pass at every change, until ctx ends.
 func Watch(ctx context.Context, options WatchOptions) error {
 	cfg, destinations, err := options.Load()
@@ -54,7 +52,8 @@ func Watch(ctx context.Context, options WatchOptions) error {
 	defer w.events.Close()
 	w.configStat = statOf(cfg.Paths.Config)
 
-	for announced := (state.Watcher{PID: os.Getpid(), Started: time.Now()}); ctx.Err() == nil; {
+	announced := state.Watcher{PID: os.Getpid(), Started: time.Now()}
+	for ctx.Err() == nil {
 		announced.Sinks = map[string]string{}
 		for _, destination := range w.destinations {
 			announced.Sinks[destination.ID] = destination.Name
@@ -110,19 +109,22 @@ func (w *watcher) reload(ctx context.Context) {
 	}
 }
 
-// serve watches with one configuration, and returns nil when that or ctx ends.
+// serve watches with one configuration, and returns nil when that is out of date or ctx ends.
 func (w *watcher) serve(parent context.Context) error {
-	ctx, stop := context.WithCancelCause(parent)
+	ctx, stop := context.WithCancel(parent)
 	journal := newJournal(w.Log)
 	p := newPass(w.config, w.destinations, Request{}, journal)
 	journal.pass, p.deletions, p.watching = p, journal.later.deletions, true
 	var couriers sync.WaitGroup
 	for _, c := range p.couriers {
-		couriers.Go(func() { stop(c.serve(ctx)) })
+		couriers.Go(func() {
+			c.serve(ctx)
+			stop()
+		})
 		couriers.Go(func() { c.keepPulling(ctx) })
 	}
 	err := w.follow(ctx, p, journal)
-	stop(nil)
+	stop()
 	couriers.Wait()
 	return err
 }
@@ -133,39 +135,36 @@ func (w *watcher) configChanged() bool {
 	return w.configStat != before
 }
 
+// follow scans everything, and then what each change concerns.
 func (w *watcher) follow(ctx context.Context, p *pass, journal *journal) error {
-	idle := time.NewTimer(idleAfter)
-	defer idle.Stop()
 	known := map[string]scan.Folder{}
+	change := watch.Change{All: true}
 	var rescan <-chan time.Time
-	for change, first := (watch.Change{All: true}), true; ctx.Err() == nil && !w.configChanged(); first = false {
+	for first := true; ctx.Err() == nil && !w.configChanged(); first = false {
 		sinkTouched, err := w.scanChanged(ctx, p, journal, change, known)
 		if first && errors.Is(err, state.ErrNewerFormat) {
 			return err
 		}
-		if journal.scanEnded(ctx, err); rescan == nil && (err != nil || sinkTouched) {
+		journal.scanEnded(ctx, err)
+		if rescan == nil && (err != nil || sinkTouched) {
 			rescan = time.After(rescanAfter)
 		}
-		idle.Reset(idleAfter)
 		lookDue := journal.later.next()
 		if err != nil {
 			lookDue = nil // it may be overdue, and would fire over and over; the rescan covers it
 		}
-		for woken := false; !woken; {
-			change, woken = watch.Change{}, true
-			select {
-			case change = <-w.events.Changes():
-			case <-rescan:
-				change.All, rescan = true, nil
-			case <-p.damaged:
-				change.All = true
-			case <-lookDue:
-			case <-ctx.Done():
-			case <-idle.C:
-				debug.FreeOSMemory()
-				woken = false
-			}
+		idle := time.AfterFunc(idleAfter, debug.FreeOSMemory)
+		change = watch.Change{}
+		select {
+		case change = <-w.events.Changes():
+		case <-rescan:
+			change.All, rescan = true, nil
+		case <-p.damaged:
+			change.All = true
+		case <-lookDue:
+		case <-ctx.Done():
 		}
+		idle.Stop()
 	}
 	return nil
 }
@@ -198,12 +197,15 @@ func (w *watcher) scanChanged(ctx context.Context, p *pass, journal *journal, ch
 			targets.Trees = append(targets.Trees, watch.Tree(subtree))
 			written = written || changed[subtree.Dir]
 		}
-		sinkTouched = sinkTouched || written && folder.Origin.Machine == "" && len(p.takers(&folder)) < len(p.couriers)
+		takers := len(p.takers(&folder))
+		isAlsoSink := folder.Origin.Machine == "" && takers < len(p.couriers)
+		sinkTouched = sinkTouched || written && isAlsoSink
 		isDirty := written || change.All || change.Landmark || known[folder.ID] != folder || journal.later.isDue(folder.ID)
 		if _, ok := known[folder.ID]; !ok && len(source.Subtrees()) > 0 {
 			w.Log.Info("source", "path", folder.Dir, "origin", folder.Origin.String())
 		}
-		if known[folder.ID] = folder; isDirty && len(p.takers(&folder)) > 0 {
+		known[folder.ID] = folder
+		if isDirty && takers > 0 {
 			dirty = append(dirty, source)
 		}
 	}
@@ -213,8 +215,9 @@ func (w *watcher) scanChanged(ctx context.Context, p *pass, journal *journal, ch
 	return sinkTouched, p.scan(ctx, found, dirty)
 }
 
-// serve makes rounds until ctx ends, and backs off while they fail.
-func (c *courier) serve(ctx context.Context) error {
+// serve makes rounds, and backs off while they fail. It returns when ctx ends,
+// or when the destination has moved and must be made again.
+func (c *courier) serve(ctx context.Context) {
 	pauses := backoff.NewExponentialBackOff()
 	pauses.MaxInterval = 30 * time.Second
 	for ctx.Err() == nil {
@@ -224,7 +227,7 @@ func (c *courier) serve(ctx context.Context) error {
 			continue
 		}
 		if errors.Is(err, config.ErrMoved) {
-			return errReload
+			return
 		}
 		pause := pauses.NextBackOff()
 		var asked interface{ RetryAfter() time.Duration }
@@ -233,7 +236,6 @@ func (c *courier) serve(ctx context.Context) error {
 		}
 		sleep(ctx, pause)
 	}
-	return nil
 }
 
 // keepPulling needs to tell no one of what arrives: the share is watched.

@@ -127,14 +127,16 @@ func index(notes []store.Note, unread, budget int) string {
 	var lines []string
 	for _, note := range notes {
 		line := listing(note, false)
-		if budget -= cost(line); budget < 0 {
+		budget -= cost(line)
+		if budget < 0 {
 			break
 		}
 		lines = append(lines, line)
 	}
 	for i := 0; i < len(lines) && budget > 0; i++ {
 		line := listing(notes[i], true)
-		if budget -= cost(line) - cost(lines[i]); budget >= 0 {
+		budget -= cost(line) - cost(lines[i])
+		if budget >= 0 {
 			lines[i] = line
 		}
 	}

@@ -35,7 +35,8 @@ func clip(text string, budget int) string {
 		if spent+len(ellipsis) <= budget {
 			cut = at
 		}
-		if spent += costOf(r); spent > budget {
+		spent += costOf(r)
+		if spent > budget {
 			return strings.TrimRight(text[:cut], " \n") + ellipsis
 		}
 	}

@@ -32,7 +32,8 @@ var frameTag = sync.OnceValue(func() *regexp.Regexp {
 
 // defuse makes a note's text unable to open or close a frame.
 func defuse(text string) string {
-	if text = term.Text(text); !strings.Contains(text, "<") {
+	text = term.Text(text)
+	if !strings.Contains(text, "<") {
 		return text
 	}
 	return frameTag().ReplaceAllString(text, "&lt;$1")

@@ -109,8 +109,12 @@ func readEvent(in io.Reader) (event hookEvent, err error) {
 
 func (c *hookCall) answer(ctx context.Context, in io.Reader) error {
 	event, err := readEvent(in)
-	if err != nil || event.Name != sessionStart && event.Name != promptSubmit || isConsolidation(event.Dir) {
+	if err != nil {
 		return err
+	}
+	isOurs := event.Name == sessionStart || event.Name == promptSubmit
+	if !isOurs || isConsolidation(event.Dir) {
+		return nil
 	}
 	decisions, err := state.LoadDecisions(c.paths.Decisions())
 	if err != nil {

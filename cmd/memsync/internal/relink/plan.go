@@ -36,7 +36,7 @@ type Relink struct {
 	learnt project.Known
 	// links are the keys of [project.Known.Relinks] that are to lead to Root.
 	links []string
-	// projects are the IDs that notes move from and to.
+	// projects are the ID that notes move to, and then those that they move from.
 	projects []string
 }
 
@@ -93,10 +93,14 @@ type planner struct {
 	old, oldPath string
 }
 
+// isNamed reports whether the user meant a Claude folder: by its name, its project's path or its own.
 func (p *planner) isNamed(folder *scan.Folder) bool {
+	if folder.Kind != scan.ClaudeProject {
+		return false
+	}
 	dir := project.RealPath(folder.Dir)
-	return folder.Kind == scan.ClaudeProject && (folder.Name == p.old || folder.Claim.Path == p.oldPath ||
-		folder.Claim.Path == "" && folder.Name == claude.Encode(p.oldPath) || dir == p.oldPath || filepath.Dir(dir) == p.oldPath)
+	byProject := folder.Claim.Path == p.oldPath || folder.Claim.Path == "" && folder.Name == claude.Encode(p.oldPath)
+	return folder.Name == p.old || byProject || dir == p.oldPath || filepath.Dir(dir) == p.oldPath
 }
 
 // planFolders plans for Claude's own folder, and for those inside the project.
@@ -114,7 +118,10 @@ func (p *planner) planFolders() error {
 	}
 	for _, ledger := range p.Ledgers {
 		rel, inside := project.Within(ledger.Folder.Dir, p.oldPath)
-		if _, err := os.Lstat(ledger.Folder.Dir); inside && errors.Is(err, fs.ErrNotExist) && ledger.Folder.Kind == scan.ClaudeAgent {
+		if !inside || ledger.Folder.Kind != scan.ClaudeAgent {
+			continue
+		}
+		if _, err := os.Lstat(ledger.Folder.Dir); errors.Is(err, fs.ErrNotExist) {
 			to := ledger.Folder
 			to.ID, to.Dir = filepath.Join(p.Root, rel), filepath.Join(p.Root, rel)
 			if _, err := os.Lstat(to.Dir); err == nil {
@@ -139,10 +146,7 @@ func (p *planner) planClaudeFolder(from *dedup.Ledger) error {
 		p.Done = true // copying again would bring back what has been edited or deleted since
 		return nil
 	}
-	if _, err := os.Stat(from.Folder.Claim.Path); err == nil && slices.ContainsFunc(from.Records, func(r dedup.Record) bool {
-		of, now := from.Projects[r.Project], p.Projects.Around(p.Root)
-		return r.State == dedup.Live && of.Path != "" && of.Remote != "" && now.Remote != "" && of.Remote != now.Remote
-	}) {
+	if p.isAnotherRepository(from) {
 		return config.Errorf("relink %s: it is still there, and its remote is not that of %s; if they are one project, move the old folder away first", p.old, p.Root)
 	}
 	to := scan.Folder{ID: memory.Dir, Dir: memory.Dir, Kind: scan.ClaudeProject, Name: claude.Encode(p.Root), Origin: from.Folder.Origin}
@@ -167,10 +171,23 @@ func (p *planner) planClaudeFolder(from *dedup.Ledger) error {
 	return err
 }
 
+// isAnotherRepository reports whether a folder's project is still there, with another remote than the new root's.
+func (p *planner) isAnotherRepository(from *dedup.Ledger) bool {
+	if _, err := os.Stat(from.Folder.Claim.Path); err != nil {
+		return false
+	}
+	remote := p.Projects.Around(p.Root).Remote
+	return remote != "" && slices.ContainsFunc(from.Records, func(r dedup.Record) bool {
+		of := from.Projects[r.Project]
+		return r.State == dedup.Live && of.Path != "" && of.Remote != "" && of.Remote != remote
+	})
+}
+
 // leadsTo reports whether earlier relinks moved one folder's notes to another.
 func (p *planner) leadsTo(folderID, later string) bool {
 	for range p.Decisions.Retired {
-		if folderID = p.Decisions.Retired[folderID].To; folderID == later {
+		folderID = p.Decisions.Retired[folderID].To
+		if folderID == later {
 			return true
 		}
 	}
@@ -194,10 +211,7 @@ func (p *planner) planProjects() error {
 				p.links = append(p.links, project.PathID(p.oldPath))
 			case foreign && (p.old == of.Name || p.old == path || p.oldPath == path):
 				p.links, theirs = append(p.links, of.ID), append(theirs, path)
-			case of.Path == "" && of.Remote != "" && (of.Remote == strings.ToLower(p.old) || of.Remote == project.NormalizeRemote(p.old)):
-				p.links = append(p.links, of.ID)
-			case of.Path == "" && ledger.Folder.Kind != scan.ClaudeProject && !foreign && of.Remote == "" && !of.IsUserWide() &&
-				(of.Name == p.old || of.ID == project.FolderID(p.oldPath)):
+			case of.Path == "" && p.isNamedPathless(of, &ledger.Folder):
 				p.links = append(p.links, of.ID)
 			default:
 				continue
@@ -205,9 +219,21 @@ func (p *planner) planProjects() error {
 			p.projects = append(p.projects, of.ID)
 		}
 	}
-	if slices.Sort(theirs); len(slices.Compact(slices.Clone(theirs))) > 1 {
+	theirs = slices.Compact(slices.Sorted(slices.Values(theirs)))
+	if len(theirs) > 1 {
 		return config.Errorf("relink %s: other machines have several projects of that name; give one of their paths: %s",
-			p.old, strings.Join(slices.Compact(theirs), ", "))
+			p.old, strings.Join(theirs, ", "))
 	}
 	return nil
+}
+
+// isNamedPathless reports whether the user meant a project that has no path here: by its remote, or else by its name.
+func (p *planner) isNamedPathless(of project.Project, in *scan.Folder) bool {
+	if of.Remote != "" {
+		return of.Remote == strings.ToLower(p.old) || of.Remote == project.NormalizeRemote(p.old)
+	}
+	if _, foreign := project.ForeignPlace(of.ID); foreign || of.IsUserWide() || in.Kind == scan.ClaudeProject {
+		return false
+	}
+	return of.Name == p.old || of.ID == project.FolderID(p.oldPath)
 }

@@ -120,7 +120,9 @@ func (r *Restoration) AddLost(ctx context.Context, notes []store.Note) error {
 	}
 	for _, note := range notes {
 		info, err := os.Lstat(note.Path)
-		if lost := errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0; !lost || note.State != store.Current && note.State != store.Deleted {
+		lost := errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0
+		belongsHere := note.State == store.Current || note.State == store.Deleted
+		if !lost || !belongsHere {
 			continue
 		}
 		renamed, err := r.wasRenamed(ctx, note, current[[2]string{note.Folder.ID, note.Gist}])

@@ -1,0 +1,88 @@
+package dedup
+
+import "memsync/sink"
+
+// A Task is a change to send for one record.
+type Task struct {
+	Record int
+	Op     sink.Op
+}
+
+var removals = map[State]sink.Op{Deleted: sink.Delete, Moved: sink.Move, Forgotten: sink.Forget}
+
+// Tasks returns what can be sent now for the exceptions, removals first. A
+// note that cannot be read stays behind until it can.
+func (c *Cursor) Tasks(ledger *Ledger, route *Route) []Task {
+	if len(c.Exceptions) == 0 {
+		return nil
+	}
+	var remove, put []Task
+	wholeUserWide := route.WholeUserWide && c.lacksUserWide(ledger)
+	for i := range ledger.Records {
+		record, standing := &ledger.Records[i], c.Exceptions[i].Standing
+		isNote := route.takesAsNote(record)
+		switch {
+		case standing == Withdrawing:
+			remove = append(remove, Task{i, sink.Withdraw})
+		case standing == Behind && record.State.IsTombstone():
+			remove = append(remove, Task{i, removals[record.State]})
+		case standing == Behind && !isNote: // it has become an index
+			remove = append(remove, Task{i, sink.Delete})
+		case standing == Remasking && isNote:
+			put = append(put, Task{i, sink.Put})
+		case record.State != Live || !isNote:
+		case standing == Behind:
+			put = append(put, Task{i, sink.Put})
+		case wholeUserWide && ledger.Projects[record.Project].IsUserWide() && (standing == Delivered || standing == Waiting):
+			put = append(put, Task{i, sink.Put})
+		}
+	}
+	return pairMoves(ledger, remove, put)
+}
+
+// pairMoves puts each Move just before the Put of the same note, so that one batch can have both.
+func pairMoves(ledger *Ledger, remove, put []Task) []Task {
+	if len(remove) == 0 {
+		return put
+	}
+	putAt := map[string]int{}
+	for i, task := range put {
+		putAt[ledger.Records[task.Record].Key] = i
+	}
+	var tasks []Task
+	before := map[int][]Task{}
+	for _, task := range remove {
+		if i, paired := putAt[ledger.Records[task.Record].Key]; paired && task.Op == sink.Move {
+			before[i] = append(before[i], task)
+		} else {
+			tasks = append(tasks, task)
+		}
+	}
+	for i, task := range put {
+		tasks = append(append(tasks, before[i]...), task)
+	}
+	return tasks
+}
+
+// lacksUserWide reports whether there is a change to a user-wide note to send.
+func (c *Cursor) lacksUserWide(ledger *Ledger) bool {
+	for i, exception := range c.Exceptions {
+		record := &ledger.Records[i]
+		sendable := exception.Standing == Behind && (record.State == Live || record.State.IsTombstone())
+		if (sendable || exception.Standing == Withdrawing) && ledger.Projects[record.Project].IsUserWide() {
+			return true
+		}
+	}
+	return false
+}
+
+// UndoTasks returns an Undo for every note that the destination may hold.
+func UndoTasks(ledger *Ledger, route *Route) []Task {
+	var tasks []Task
+	for i := range ledger.Records {
+		if route.mayHold(&ledger.Records[i]) {
+			tasks = append(tasks, Task{i, sink.Undo})
+		}
+	}
+	return tasks
+}
