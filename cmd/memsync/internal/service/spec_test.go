@@ -47,6 +47,15 @@ func TestEnvironmentIsCarriedButNoKey(t *testing.T) {
 	}
 }
 
+func TestWhatKeepsNotesFromOpenVikingIsCarried(t *testing.T) {
+	for _, name := range []string{"BYPASS_SESSION_PATTERNS", "CAPTURE_FILTERS", "PEER_SOURCE", "WORKSPACE_PEER"} {
+		t.Setenv("OPENVIKING_"+name, "value")
+		if spec, err := NewSpec(t.TempDir(), "watch"); !slices.Contains(spec.Env, "OPENVIKING_"+name+"=value") {
+			t.Errorf("%s is not in %q (%v)", name, spec.Env, err)
+		}
+	}
+}
+
 func TestTextThatCouldAddALineIsRefused(t *testing.T) {
 	for _, bad := range []string{"a\nExecStartPre=x", "a\r", "\xff"} {
 		if _, err := NewSpec(t.TempDir(), "watch", bad); err == nil {
