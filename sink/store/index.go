@@ -70,12 +70,24 @@ func (u *indexUpdate) remove(e entry) {
 
 func (u *indexUpdate) add(e entry, note *scan.Note) { u.added = append(u.added, addition{e, note}) }
 
-func (u *indexUpdate) flush(t *transaction) error {
+// bulkNotes is how many notes make a batch part of a backfill.
+const bulkNotes = 200
+
+const setAutomerge = `INSERT INTO terms (terms, rank) VALUES ('automerge', ?)`
+
+func (u *indexUpdate) flush(t *transaction) (err error) {
 	slices.Sort(u.removed)
 	for _, e := range u.removed {
 		if err := t.exec(`DELETE FROM terms WHERE rowid IN (?, ?)`, int64(e), int64(e|headRow)); err != nil {
 			return err
 		}
+	}
+	if len(u.added) >= bulkNotes {
+		// Merging as it goes would rewrite the index many times over; Finish does it once.
+		if err := t.exec(setAutomerge, 0); err != nil {
+			return err
+		}
+		defer func() { err = cmp.Or(err, t.exec(setAutomerge, 4)) }()
 	}
 	slices.SortFunc(u.added, func(a, b addition) int { return cmp.Compare(a.entry, b.entry) })
 	type row struct {
@@ -92,7 +104,6 @@ func (u *indexUpdate) flush(t *transaction) error {
 			rows <- row{a.entry | headRow, head}
 		}
 	}()
-	var err error
 	for row := range rows {
 		if err == nil {
 			err = t.exec(`INSERT INTO terms (rowid, list) VALUES (?, ?)`, int64(row.entry), row.list)

@@ -23,6 +23,8 @@ type Sink struct {
 	masker scan.Masker
 	db     *database
 	marks  map[string]string // by folder ID; nil until read, and after a write
+	// unmerged measures the backfill that the index has taken without merging.
+	unmerged int
 }
 
 // New returns a sink for the store at path. masker holds the current rules.
@@ -33,8 +35,8 @@ func (s *Sink) exists() (bool, error) {
 	if s.db != nil {
 		return true, nil
 	}
-	// A batch of up to 1000 pages stays in memory, so readers wait only for its commit.
-	db, err := open(s.path, `PRAGMA synchronous = EXTRA; PRAGMA cache_spill = 1000`)
+	// A batch of up to 250 pages stays in memory, so readers wait only for its commit.
+	db, err := open(s.path, `PRAGMA synchronous = EXTRA; PRAGMA cache_spill = 250`)
 	if errors.Is(err, fs.ErrNotExist) {
 		return false, nil
 	}
@@ -152,9 +154,15 @@ func (s *Sink) Mark(folder *scan.Folder, _ []project.Project, _ string) (string,
 	return s.marks[folder.ID], nil
 }
 
-// Finish masks every revision again if the rules have changed.
+// Finish masks every revision again if the rules have changed, and after a
+// backfill merges the index, which keeps searches quick.
 func (s *Sink) Finish(ctx context.Context) error {
-	return s.ifExists("mask", func() error {
+	return s.ifExists("tidy", func() error {
+		if s.unmerged > 2 {
+			if _, err := s.db.ExecContext(ctx, `INSERT INTO terms (terms) VALUES ('optimize')`); err != nil {
+				return err
+			}
+		}
 		if err := s.remask(ctx); err != nil {
 			return err
 		}

@@ -106,6 +106,7 @@ func (s *Sink) write(ctx context.Context, work func(*writer) error) error {
 				return err
 			}
 		}
+		s.unmerged += len(w.index.added) / bulkNotes
 		return w.index.flush(t)
 	})
 }

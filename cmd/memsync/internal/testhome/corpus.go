@@ -109,8 +109,9 @@ func (w *writer) sentence(cjk bool) string {
 	switch n := w.IntN(20); {
 	case cjk && n < 8:
 		var han []rune
-		for range 10 + w.IntN(20) {
-			han = append(han, rune(0x4E00+w.IntN(2000)))
+		for range 5 + w.IntN(10) { // words of two characters, a few common and most rare
+			word := w.zipf.Uint64()
+			han = append(han, rune(0x4E00+word%2000), rune(0x4E00+word*7/3%2003))
 		}
 		return string(han) + "。"
 	case n == 8:
