@@ -112,16 +112,21 @@ func (r *Reader) Under(ctx context.Context, dir string) ([]Note, error) {
 }
 
 // InFolder returns the current notes of the folder with an ID.
-func (r *Reader) InFolder(ctx context.Context, id string) (notes []Note, err error) {
-	err = r.read(ctx, func(t *transaction) error {
-		var folder int64
-		if err := t.get(`SELECT number FROM folders WHERE id = ?`, []any{id}, &folder); err != nil || folder == 0 {
+func (r *Reader) InFolder(ctx context.Context, id string) ([]Note, error) {
+	return r.notes(ctx, `n.folder = (SELECT number FROM folders WHERE id = ?) AND n.state = 'current'`, id)
+}
+
+// FolderIDs returns the folders that have ever had a note.
+func (r *Reader) FolderIDs(ctx context.Context) (ids map[string]bool, err error) {
+	ids = map[string]bool{}
+	return ids, r.read(ctx, func(t *transaction) error {
+		return t.each(`SELECT id FROM folders`, nil, func(rows *sql.Rows) error {
+			var id string
+			err := rows.Scan(&id)
+			ids[id] = true
 			return err
-		}
-		notes, err = t.notes(`n.folder = ? AND n.state = 'current'`, folder)
-		return err
+		})
 	})
-	return notes, err
 }
 
 // HasProject reports whether any note is filed under a project ID.

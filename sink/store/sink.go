@@ -35,8 +35,8 @@ func (s *Sink) exists() (bool, error) {
 	if s.db != nil {
 		return true, nil
 	}
-	// A batch of up to 250 pages stays in memory, so readers wait only for its commit.
-	db, err := open(s.path, `PRAGMA synchronous = EXTRA; PRAGMA cache_spill = 250`)
+	// A batch of up to 1000 pages stays in memory, so readers wait only for its commit.
+	db, err := open(s.path, `PRAGMA synchronous = EXTRA; PRAGMA cache_spill = 1000`)
 	if errors.Is(err, fs.ErrNotExist) {
 		return false, nil
 	}

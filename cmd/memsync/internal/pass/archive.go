@@ -13,6 +13,17 @@ import (
 // Without a sound store there is no answer, and its own sink reports why.
 type archive struct{ *config.Config }
 
+// folders returns the IDs of the folders that the store knows.
+func (a archive) folders(ctx context.Context) map[string]bool {
+	reader, err := store.Open(a.Paths.Store())
+	if err != nil {
+		return nil
+	}
+	defer reader.Close()
+	ids, _ := reader.FolderIDs(ctx)
+	return ids
+}
+
 // notesIn returns what the store has of a folder.
 func (a archive) notesIn(ctx context.Context, folderID string) []store.Note {
 	reader, err := store.Open(a.Paths.Store())

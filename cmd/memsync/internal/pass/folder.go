@@ -61,7 +61,7 @@ func (p *pass) strays(ctx context.Context, found *survey, old *dedup.Ledger, now
 		for _, key := range slices.Sorted(maps.Keys(retirement.Keys)) {
 			strays = append(strays, dedup.Stray{Key: key, Project: retirement.Project, State: dedup.Moved})
 		}
-	} else if isNew && isSingleProject(&now.Folder) {
+	} else if isNew && isSingleProject(&now.Folder) && found.archived()[now.Folder.ID] {
 		listed := dedup.Ledger{Files: now.Files}
 		for _, note := range p.archive.notesIn(ctx, now.Folder.ID) {
 			if listed.File(note.Key) == nil { // held, since a rebuilt state infers no deletion

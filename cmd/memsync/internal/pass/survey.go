@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"memsync/cmd/memsync/internal/config"
 	"memsync/scan"
@@ -23,6 +24,8 @@ type survey struct {
 	config.Wiring
 	// only, if not nil, holds the IDs of the projects that the pass covers.
 	only []string
+	// archived asks the store just once which folders it knows, since it is busy during a first pass.
+	archived func() map[string]bool
 }
 
 func (s *survey) isRetired(folderID string) bool { return s.Decisions.Retired[folderID].To != "" }
@@ -37,6 +40,7 @@ func (p *pass) survey(ctx context.Context) (*survey, error) {
 		return nil, err
 	}
 	found := &survey{Wiring: search.Wiring, only: p.Projects}
+	found.archived = sync.OnceValue(func() map[string]bool { return p.archive.folders(ctx) })
 	if p.Source.Path != "" {
 		found.Discovery, err = search.One(p.Source)
 	} else {
