@@ -21,6 +21,7 @@ builds:
     goos: [linux, darwin, windows]
     goarch: [amd64, arm64]
     flags: [-trimpath]
+    tags: [urfave_cli_no_docs] # its Markdown library slows every start, and memsync has its own man page
     ldflags: ["-s -w -X main.releaseVersion={{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
 

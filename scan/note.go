@@ -137,9 +137,10 @@ func (n *Note) fillIn(doc Document, masker Masker) {
 	if n.Title == "" {
 		n.Title = masked(doc.Title)
 	}
-	if n.Title == "" {
-		n.Title = cmp.Or(firstHeading(n.Body), Stem(n.Key))
+	if n.Title == "" && !n.Index {
+		n.Title = firstHeading(n.Body)
 	}
+	n.Title = cmp.Or(n.Title, Stem(n.Key))
 	n.Type = cmp.Or(n.Type, doc.Type)
 	n.SessionID = cmp.Or(n.SessionID, masked(doc.SessionID))
 }

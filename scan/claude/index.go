@@ -65,9 +65,12 @@ func OnlyLinks(index []byte) bool {
 		}
 		title := bytes.TrimLeft(trimmed, "#")
 		heading := len(title) < len(trimmed) && (len(title) == 0 || title[0] == ' ' || title[0] == '\t')
-		return line.code || !heading && len(linksIn(trimmed, 0)) == 0
+		return line.code || !heading && !usualEntry().Match(trimmed) && len(linksIn(trimmed, 0)) == 0
 	})
 }
+
+// usualEntry is a line that surely holds a link, and needs no parser to say so.
+var usualEntry = scan.LazyRegexp(`^- \[[^\[\]\\<`+"`"+`]+\]\([\w./-]+\)`)
 
 // FirstUnseenLine returns the number of the first line that Claude Code cuts
 // off an index that is too long, or 0 when it loads all of it.

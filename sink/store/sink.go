@@ -30,6 +30,9 @@ type Sink struct {
 // New returns a sink for the store at path. masker holds the current rules.
 func New(path string, masker scan.Masker) *Sink { return &Sink{path: path, masker: masker} }
 
+// maxUnmerged is how many of [bulkNotes] the index may take before a search would feel it.
+const maxUnmerged = 10
+
 // exists opens the store if there is one.
 func (s *Sink) exists() (bool, error) {
 	if s.db != nil {
@@ -158,8 +161,8 @@ func (s *Sink) Mark(folder *scan.Folder, _ []project.Project, _ string) (string,
 // backfill merges the index, which keeps searches quick.
 func (s *Sink) Finish(ctx context.Context) error {
 	return s.ifExists("tidy", func() error {
-		if s.unmerged > 2 {
-			if _, err := s.db.ExecContext(ctx, `INSERT INTO terms (terms) VALUES ('optimize')`); err != nil {
+		if s.unmerged > maxUnmerged {
+			if _, err := s.db.ExecContext(ctx, `PRAGMA shrink_memory; PRAGMA cache_spill = 100; INSERT INTO terms (terms) VALUES ('optimize')`); err != nil {
 				return err
 			}
 		}

@@ -85,7 +85,7 @@ func (h held) hasText(note *scan.Note) bool {
 // A writer is a transaction that changes notes.
 type writer struct {
 	*transaction
-	now               int64
+	now, lastNumber   int64
 	folders, projects map[string]int64 // rows written so far, by ID
 	changed           map[int64]bool   // folders that need a new mark
 	index             indexUpdate
@@ -149,7 +149,7 @@ func (w *writer) put(change sink.Change, old held) error {
 	w.changed[folder] = true
 	number, latest := old.number, old.latest
 	if number == 0 {
-		if err := w.get(`SELECT coalesce(max(number), 0) + 1 FROM notes`, nil, &number); err != nil {
+		if number, err = w.newNumber(); err != nil {
 			return err
 		}
 	}
@@ -175,6 +175,14 @@ func (w *writer) put(change sink.Change, old held) error {
 		VALUES (?, ?, ?, ?, ?, ?, 'current', ?, nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
 		number, change.ID(), folder, change.Key, note.Path, project, latest, int64(added), note.Index, note.Derived,
 		priorityOf(note), note.Modified.UnixMilli(), note.Title, note.Description, note.Type, metadataOf(note), gistOf(note))
+}
+
+func (w *writer) newNumber() (number int64, err error) {
+	if w.lastNumber == 0 {
+		err = w.get(`SELECT coalesce(max(number), 0) FROM notes`, nil, &w.lastNumber)
+	}
+	w.lastNumber++
+	return w.lastNumber, err
 }
 
 func (w *writer) folderNumber(f *scan.Folder) (int64, error) {

@@ -52,9 +52,6 @@ func StartReal(t testing.TB) *Real {
 	return r
 }
 
-// PID returns the id of the worker's process.
-func (r *Real) PID() int { return r.process.Process.Pid }
-
 func (r *Real) writeSettings(address string) error {
 	host, port, err := net.SplitHostPort(address)
 	if err != nil {

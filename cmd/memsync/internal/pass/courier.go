@@ -80,8 +80,7 @@ func (c *courier) awaitRoom() {
 	var deadline <-chan time.Time
 	for {
 		c.mu.Lock()
-		waiting := load{c.fresh.notes * 2, c.fresh.bytes * 2}
-		proceed := c.lagging || !waiting.full()
+		proceed := c.lagging || !c.fresh.halfFull()
 		c.mu.Unlock()
 		if proceed {
 			return

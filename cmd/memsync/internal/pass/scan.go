@@ -26,6 +26,9 @@ type load struct{ notes, bytes int }
 func (l *load) add(other load) { l.notes, l.bytes = l.notes+other.notes, l.bytes+other.bytes }
 func (l *load) full() bool     { return l.notes >= batchNotes || l.bytes >= batchBytes }
 
+// halfFull is the size at which the scan posts what it has. What it posts then fits in one batch.
+func (l *load) halfFull() bool { return l.notes >= batchNotes/2 || l.bytes >= batchBytes/2 }
+
 // scanned is a folder as one scan left it.
 type scanned struct {
 	*survey
@@ -95,8 +98,8 @@ func (p *pass) scan(ctx context.Context, found *survey, sources []scan.Source) e
 	for next := range parcels {
 		batch = append(batch, next)
 		// Unchanged ledgers weigh something too, until the couriers are done with them.
-		size.add(load{next.fresh.notes + len(next.ledger.Records)/8, next.fresh.bytes})
-		if size.full() {
+		size.add(load{next.fresh.notes + len(next.ledger.Records)/16, next.fresh.bytes})
+		if size.halfFull() {
 			if err := p.record(ctx, found, batch); err != nil {
 				stop(err)
 			}
