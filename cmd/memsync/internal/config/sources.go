@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"memsync/scan"
 	"memsync/scan/claude"
@@ -25,9 +26,10 @@ type Search struct {
 // All returns every source of this machine, and those of the others in the shares.
 func (s *Search) All() scan.Discovery {
 	found := s.agents()
+	owned := sync.OnceValue(func() map[string]scan.Folder { return claudeFolders(found.Sources) })
 	for _, source := range s.Sources {
 		found.Looked = append(found.Looked, source.Path)
-		named, err := s.named(source, found.Sources)
+		named, err := s.named(source, owned())
 		if err != nil {
 			found.Problems = append(found.Problems, scan.File{Path: source.Path, Err: err})
 			continue
@@ -59,7 +61,7 @@ func (s *Search) One(source Source) (scan.Discovery, error) {
 			source = configured
 		}
 	}
-	named, err := s.named(source, s.agents().Sources)
+	named, err := s.named(source, claudeFolders(s.agents().Sources))
 	if err != nil {
 		return scan.Discovery{}, Errorf("--source %s: %w", source.Path, err)
 	}
@@ -73,7 +75,7 @@ func sameFolder(source scan.Source) func(scan.Source) bool {
 
 // named returns the source at a path that the user gave. A folder that an
 // agent owns keeps its identity, however the user spells it.
-func (s *Search) named(source Source, agents []scan.Source) (scan.Source, error) {
+func (s *Search) named(source Source, agents map[string]scan.Folder) (scan.Source, error) {
 	dir := source.Path
 	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
 		return nil, Errorf("it is not a folder; name the folder that holds the notes")
@@ -101,20 +103,25 @@ func (s *Search) named(source Source, agents []scan.Source) (scan.Source, error)
 }
 
 // ownedBy finds the Claude folder at dir, in this home or in the one around it.
-func (s *Search) ownedBy(dir string, agents []scan.Source) (scan.Folder, bool) {
+func (s *Search) ownedBy(dir string, agents map[string]scan.Folder) (scan.Folder, bool) {
+	folder, ok := agents[dir]
 	projects := filepath.Dir(filepath.Dir(dir))
-	if filepath.Base(dir) == "memory" && filepath.Base(projects) == "projects" && isClaudeProject(filepath.Dir(dir)) {
+	if !ok && filepath.Base(dir) == "memory" && filepath.Base(projects) == "projects" && isClaudeProject(filepath.Dir(dir)) {
 		other := claude.NewFinder(claude.Home{Dir: filepath.Dir(projects)}, nil)
-		if project.RealPath(filepath.Join(s.Claude.Dir, "projects")) != projects {
-			agents = slices.Concat(agents, other.Discover(s.Projects).Sources)
+		folder, ok = claudeFolders(other.Discover(s.Projects).Sources)[dir]
+	}
+	return folder, ok
+}
+
+// claudeFolders returns Claude Code's folders by their real paths.
+func claudeFolders(sources []scan.Source) map[string]scan.Folder {
+	folders := map[string]scan.Folder{}
+	for _, source := range sources {
+		if folder := source.Folder(); folder.Origin.Harness == scan.Claude {
+			folders[project.RealPath(folder.Dir)] = folder
 		}
 	}
-	for _, agent := range agents {
-		if folder := agent.Folder(); folder.Origin.Harness == scan.Claude && project.RealPath(folder.Dir) == dir {
-			return folder, true
-		}
-	}
-	return scan.Folder{}, false
+	return folders
 }
 
 func isClaudeProject(dir string) bool {

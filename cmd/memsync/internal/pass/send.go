@@ -50,14 +50,22 @@ func (r *round) send(ctx context.Context, d *delivery) {
 	}
 	for tasks := d.tasks; len(tasks) > 0 && r.err == nil; {
 		tasks = r.fill(ctx, d, change, tasks)
-		if r.isFull() {
+		if r.isFull(d) {
 			r.apply(ctx)
 			r.commit(d)
 		}
 	}
 }
 
-func (r *round) isFull() bool { return r.batch.full() || !r.Local && r.batch.notes >= remoteBatchNotes }
+// isFull lets the batches of a huge folder grow with it. A local sink may
+// rewrite a list of the whole folder for each, and the cursor is one such list.
+func (r *round) isFull(d *delivery) bool {
+	if !r.Local {
+		return r.batch.full() || r.batch.notes >= remoteBatchNotes
+	}
+	scale := max(1, len(d.tasks)/(10*batchNotes))
+	return r.batch.notes >= scale*batchNotes || r.batch.bytes >= scale*batchBytes
+}
 
 // fill adds tasks to the batch until it is full, and returns the rest. A Move
 // stays with the Put that follows it.
@@ -66,7 +74,7 @@ func (r *round) fill(ctx context.Context, d *delivery, change sink.Change, tasks
 	defer again.close() // before Apply, since the source's lock may be the sink's too
 	for i, task := range tasks {
 		followsMove := i > 0 && tasks[i-1].Op == sink.Move && task.Op == sink.Put
-		if r.isFull() && !followsMove {
+		if r.isFull(d) && !followsMove {
 			return tasks[i:]
 		}
 		change.Op, change.Ref, change.Note = task.Op, d.ledger.Ref(task.Record), nil
