@@ -70,7 +70,7 @@ func OnlyLinks(index []byte) bool {
 }
 
 // usualEntry is a line that surely holds a link, and needs no parser to say so.
-var usualEntry = scan.LazyRegexp(`^- \[[^\[\]\\<`+"`"+`]+\]\([\w./-]+\)`)
+var usualEntry = scan.LazyRegexp(`^- \[[^\[\]\\<` + "`" + `]+\]\([\w./-]+\)`)
 
 // FirstUnseenLine returns the number of the first line that Claude Code cuts
 // off an index that is too long, or 0 when it loads all of it.
