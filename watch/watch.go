@@ -60,7 +60,7 @@ const (
 	rareTicks = 10
 	// A sweep costs the caller a look at every file, so large targets get fewer:
 	// no more than this many files a tick, on average.
-	sweptPerTick = 50
+	sweptPerTick = 25
 	// A tick that the wall clock puts this far from its time follows a suspend
 	// or a change of the clock.
 	clockJump = 5 * time.Second

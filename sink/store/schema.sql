@@ -66,7 +66,7 @@ CREATE INDEX revisions_by_note ON revisions (note, revision);
 CREATE INDEX deletions ON revisions (deleted) WHERE deleted IS NOT NULL;
 
 CREATE VIRTUAL TABLE terms USING fts5(list, content='', contentless_delete=1, detail=none, tokenize=ascii);
-INSERT INTO terms (terms, rank) VALUES ('pgsz', 1000), ('hashsize', 2000000), ('crisismerge', 100);
+INSERT INTO terms (terms, rank) VALUES ('pgsz', 1000), ('hashsize', 2000000), ('crisismerge', 1000);
 
 CREATE VIEW observations AS
 SELECT n.id, p.id AS project, n.type, n.title, n.subtitle, r.narrative, n.metadata,

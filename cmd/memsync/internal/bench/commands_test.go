@@ -120,7 +120,7 @@ func BenchmarkWatch(b *testing.B) {
 		h.report("p99", percentile(times, 99))
 
 		time.Sleep(5 * time.Second)
-		rest := max(180*time.Second, time.Duration(len(h.notes))*time.Second/49) // takes in one sweep
+		rest := max(180*time.Second, time.Duration(len(h.notes))*time.Second/24) // takes in one sweep
 		before := cpuTime(watcher.Process.Pid)
 		time.Sleep(rest)
 		h.b.ReportMetric(100*float64(cpuTime(watcher.Process.Pid)-before)/float64(rest), "idle-%core")
