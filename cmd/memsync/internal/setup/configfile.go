@@ -15,7 +15,7 @@ const configText = `# memsync's configuration. A running watcher picks up change
 
 # Where notes go: store, codex, claude, claude-mem, openviking, folder:DIR,
 # git:URL or exec:COMMAND. A folder or repository must be private.
-%s
+# setup chose: %s%s
 # Keep projects or notes from every sink, by glob.
 # [filter]
 # exclude_projects = ["~/clients"]
@@ -44,7 +44,8 @@ func render(file config.File) ([]byte, error) {
 		return nil, err
 	}
 	sources, err := renderSources(file.Sources)
-	return fmt.Appendf(nil, configText, to, sources), err
+	// The sinks are in a comment too, so that a change to them alone shows as an edit.
+	return fmt.Appendf(nil, configText, to, to, sources), err
 }
 
 func renderSources(sources []config.Source) (string, error) {
