@@ -260,7 +260,7 @@ func (d *draft) commit(ctx context.Context, prepare func() error) error {
 		}
 	}
 	if !d.written {
-		return nil
+		return os.RemoveAll(filepath.Join(d.dir, stagingDir)) // a run may have been killed after its last rename
 	}
 	file, err := layout.EncodeUpdated(time.Now())
 	if err := d.write(layout.UpdatedFile, file, err); err != nil {
