@@ -13,43 +13,40 @@ import (
 // Without a sound store there is no answer, and its own sink reports why.
 type archive struct{ *config.Config }
 
-// folders returns the IDs of the folders that the store knows.
-func (a archive) folders(ctx context.Context) map[string]bool {
+// ask runs question if the store opens.
+func (a archive) ask(question func(*store.Reader)) {
 	reader, err := store.Open(a.Paths.Store())
 	if err != nil {
-		return nil
+		return
 	}
 	defer reader.Close()
-	ids, _ := reader.FolderIDs(ctx)
+	question(reader)
+}
+
+// folders returns the IDs of the folders that the store knows.
+func (a archive) folders(ctx context.Context) (ids map[string]bool) {
+	a.ask(func(reader *store.Reader) { ids, _ = reader.FolderIDs(ctx) })
 	return ids
 }
 
 // notesIn returns what the store has of a folder.
-func (a archive) notesIn(ctx context.Context, folderID string) []store.Note {
-	reader, err := store.Open(a.Paths.Store())
-	if err != nil {
-		return nil
-	}
-	defer reader.Close()
-	notes, _ := reader.InFolder(ctx, folderID)
+func (a archive) notesIn(ctx context.Context, folderID string) (notes []store.Note) {
+	a.ask(func(reader *store.Reader) { notes, _ = reader.InFolder(ctx, folderID) })
 	return notes
 }
 
 // remasked returns a note's last text under the current rules, or nil.
-func (a archive) remasked(ctx context.Context, folder *scan.Folder, record *dedup.Record) *scan.Note {
-	reader, err := store.Open(a.Paths.Store())
-	if err != nil {
-		return nil
-	}
-	defer reader.Close()
-	stored, _, _ := reader.WithID(ctx, scan.NoteID(folder.ID, record.Key))
-	text, err := reader.Text(ctx, stored.ID, stored.Revision)
-	if err != nil {
-		return nil
-	}
-	note, _ := scan.NewNote(folder, scan.Document{
-		Key: record.Key, Path: stored.Path, Raw: text.Raw, Modified: stored.Modified, Title: stored.Title, Type: stored.Type,
-		Index: record.Index, Derived: stored.Derived, Expires: record.Expires,
-	}, a.Masker)
+func (a archive) remasked(ctx context.Context, folder *scan.Folder, record *dedup.Record) (note *scan.Note) {
+	a.ask(func(reader *store.Reader) {
+		stored, _, _ := reader.WithID(ctx, scan.NoteID(folder.ID, record.Key))
+		text, err := reader.Text(ctx, stored.ID, stored.Revision)
+		if err != nil {
+			return
+		}
+		note, _ = scan.NewNote(folder, scan.Document{
+			Key: record.Key, Path: stored.Path, Raw: text.Raw, Modified: stored.Modified, Title: stored.Title, Type: stored.Type,
+			Index: record.Index, Derived: stored.Derived, Expires: record.Expires,
+		}, a.Masker)
+	})
 	return note
 }
