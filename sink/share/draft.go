@@ -260,7 +260,7 @@ func (d *draft) commit(ctx context.Context, prepare func() error) error {
 		}
 	}
 	if !d.written {
-		return os.RemoveAll(filepath.Join(d.dir, stagingDir)) // a run may have been killed after its last rename
+		return d.batch.Commit(ctx) // it is empty, and only clears what a killed run left
 	}
 	file, err := layout.EncodeUpdated(time.Now())
 	if err := d.write(layout.UpdatedFile, file, err); err != nil {
